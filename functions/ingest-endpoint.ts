@@ -1,10 +1,10 @@
 import middy from "@middy/core";
 import * as z from "zod";
-import { createRedactor } from "../lib/causes/redact.js";
 import { cachedSecret, receive } from "../lib/ingest/endpoint.js";
 import { queueSender } from "../lib/ingest/enqueue.js";
 import { eventReader } from "../lib/ingest/read.js";
 import { ingestShareSchema } from "../lib/ingest/share.js";
+import { createRedactor } from "../lib/redaction/redact.js";
 import { type Host, requireEnv } from "../lib/runtime/host.js";
 import { lambdaHost } from "../lib/runtime/lambda-host.js";
 import { type Handler, observed, once } from "../lib/runtime/middleware.js";

@@ -1,11 +1,11 @@
 import middy from "@middy/core";
 import type { Context } from "aws-lambda";
-import { createRedactor } from "../lib/causes/redact.js";
 import { queueWaker } from "../lib/delivery/wake.js";
 import { parseEvent } from "../lib/monitor/event.js";
 import type { Result } from "../lib/monitor/monitor.js";
 import { perform } from "../lib/monitor/perform.js";
 import { monitorSettingsSchema } from "../lib/monitor/settings.js";
+import { createRedactor } from "../lib/redaction/redact.js";
 import { dynamoTable } from "../lib/runtime/dynamo-table.js";
 import type { Host } from "../lib/runtime/host.js";
 import { lambdaHost } from "../lib/runtime/lambda-host.js";

@@ -2,29 +2,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { describe, expect, it } from "vitest";
 
-/** From the core outwards. A file belongs to the layer with its longest matching prefix, and imports no later one. */
-const LAYERS = [
-  ["lib/text/"],
-  ["lib/config/values.ts", "lib/config/problems.ts", "lib/config/files.ts"],
-  ["lib/causes/"],
-  ["lib/runtime/"],
-  ["lib/episodes/"],
-  ["lib/source/"],
-  ["lib/rules/"],
-  ["lib/delivery/", "lib/channels/channel.ts"],
-  ["lib/channels/"],
-  ["lib/ingest/"],
-  ["lib/client/"],
-  ["lib/monitor/"],
-  ["lib/repair/"],
-  ["functions/"],
-  ["lib/config/", "lib/stack/settings.ts", "lib/repair/pipeline/load.ts"],
-  ["lib/replay/", "lib/page/"],
-  ["lib/stack/", "lib/index.ts"],
-  ["lib/local/"],
-  ["lib/cli/"],
-  ["bin/"],
-];
+/** From the core outwards, as the architecture page lists them. A folder imports no later one. */
+const LAYERS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(lib\/\w+|functions|bin)` /gm)].map(
+  ([, folder]) => `${folder}/`,
+);
 
 const files = ["bin", "functions", "lib"].flatMap((root) =>
   readdirSync(root, { recursive: true })
@@ -33,10 +14,8 @@ const files = ["bin", "functions", "lib"].flatMap((root) =>
 );
 
 function layerOf(path) {
-  const [prefix] = LAYERS.flat()
-    .filter((start) => path.startsWith(start))
-    .sort((a, b) => b.length - a.length);
-  return LAYERS.findIndex((layer) => layer.includes(prefix));
+  // The package's entry is as far out as the other entries.
+  return posix.dirname(path) === "lib" ? LAYERS.length : LAYERS.findIndex((folder) => path.startsWith(folder));
 }
 
 function importsOf(path) {
@@ -79,7 +58,7 @@ describe("the layout", () => {
   });
 
   it("keeps the pure core from all I/O", () => {
-    const core = files.filter((path) => /^lib\/(text|causes|rules)\/|^lib\/episodes\/reduce/.test(path));
+    const core = files.filter((path) => /^lib\/(text|redaction|causes|rules)\/|^lib\/episodes\/reduce/.test(path));
     const packages = new Set(core.flatMap((path) => [...reach(path)].filter((target) => !graph.has(target))));
 
     expect([...packages].sort()).toEqual(["node:crypto", "zod"]);
@@ -92,11 +71,7 @@ describe("the layout", () => {
   });
 
   it("is the one on the architecture page", () => {
-    const page = readFileSync("docs/architecture.md", "utf8");
-    const documented = [...page.matchAll(/^\| `lib\/(\w+)` /gm)].map(([, folder]) => folder);
-    const folders = readdirSync("lib").filter((name) => !name.includes("."));
-
-    expect(documented.sort()).toEqual(folders.sort());
+    expect(LAYERS.filter((folder) => !files.some((path) => path.startsWith(folder)))).toEqual([]);
   });
 
   it("uses every dependency that the package declares", () => {

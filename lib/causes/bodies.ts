@@ -1,5 +1,5 @@
-import { eachMatch } from "./scan.js";
-import { readQuoted } from "./secrets/values.js";
+import { readQuoted } from "../redaction/secrets/values.js";
+import { eachMatch } from "../text/scan.js";
 
 /** A response body inside a message, reduced to what it says. */
 export interface Body {

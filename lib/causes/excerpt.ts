@@ -1,6 +1,6 @@
-import type { Redacted } from "./cause.js";
-import { ownWords } from "./own-words.js";
-import { shorten, shortenMiddle } from "./shorten.js";
+import { ownWords } from "../redaction/own-words.js";
+import type { Redacted } from "../redaction/redacted.js";
+import { shorten, shortenMiddle } from "../redaction/shorten.js";
 import { isLibraryFrame, stackFrames } from "./stack-trace.js";
 
 const MAX_LENGTH = 1500;

@@ -1,6 +1,7 @@
+import type { Redacted } from "../redaction/redacted.js";
 import { shortHash } from "../text/hash.js";
 import { splitAdvice } from "./advice.js";
-import type { Cause, Redacted } from "./cause.js";
+import type { Cause } from "./cause.js";
 import { classifyReading } from "./classify.js";
 import { excerpt } from "./excerpt.js";
 import { patternOf } from "./pattern.js";

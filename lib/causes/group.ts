@@ -1,4 +1,5 @@
-import type { Cause, Redacted } from "./cause.js";
+import type { Redacted } from "../redaction/redacted.js";
+import type { Cause } from "./cause.js";
 import { excerpt } from "./excerpt.js";
 import { identify } from "./fingerprint.js";
 import { type Member, mergeMembers } from "./merge.js";

@@ -1,8 +1,8 @@
-import type { Redacted } from "./cause.js";
+import { ownWords } from "../redaction/own-words.js";
+import type { Redacted } from "../redaction/redacted.js";
+import { shorten } from "../redaction/shorten.js";
 import type { Facets } from "./fingerprint.js";
-import { ownWords } from "./own-words.js";
 import type { Reading } from "./reading.js";
-import { shorten } from "./shorten.js";
 import type { Template } from "./template.js";
 
 const MAX_PATTERN_LENGTH = 300;

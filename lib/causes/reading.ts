@@ -1,4 +1,4 @@
-import { shortenMiddle } from "./shorten.js";
+import { shortenMiddle } from "../redaction/shorten.js";
 import { isLibraryFrame, parseStackTrace, type StackFrame, type StackTrace } from "./stack-trace.js";
 import { findStatus } from "./status.js";
 import { type Unwrapped, unwrap } from "./unwrap.js";

@@ -1,4 +1,4 @@
-import { eachMatch } from "./scan.js";
+import { eachMatch } from "../text/scan.js";
 
 const STATUS = String.raw`(4(?:[01]\d|2[0-689]|3[01]|44|51|9[89])|5(?:0\d|1[01]|2\d|30|9[89]))`;
 const REASONS =

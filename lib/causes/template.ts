@@ -1,6 +1,6 @@
+import { randomness } from "../redaction/secrets/random-tokens.js";
+import { before, matchAt } from "../text/scan.js";
 import { isErrorCode } from "./error-codes.js";
-import { before, matchAt } from "./scan.js";
-import { randomness } from "./secrets/random-tokens.js";
 import { statusPlaces } from "./status.js";
 
 /** A message with its variable parts masked. */

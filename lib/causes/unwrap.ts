@@ -1,6 +1,6 @@
+import { shortenMiddle } from "../redaction/shorten.js";
 import { isAdvice } from "./advice.js";
 import { readJsonBody, readMarkupBody } from "./bodies.js";
-import { shortenMiddle } from "./shorten.js";
 import { findStatus } from "./status.js";
 
 /** A message taken out of what SDKs, gateways and callers put around it. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { Outcome } from "../delivery/channel.js";
 import { describeError } from "../runtime/errors.js";
-import type { Outcome } from "./channel.js";
 import { quote } from "./conceal.js";
 
 /** Delivery does the retrying, and the SDK's own would repeat a message behind its back. */

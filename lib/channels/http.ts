@@ -1,11 +1,11 @@
 /** The one HTTP call that most channels make, and what its reply means unless the service says otherwise. */
 import * as z from "zod";
-import type { SecretReference } from "../config/values.js";
+import type { Outcome, SendContext } from "../delivery/channel.js";
+import type { SecretReference } from "../input/values.js";
 import { describeError } from "../runtime/errors.js";
 import { describeSecret, SecretError } from "../runtime/secrets.js";
 import { SECOND } from "../text/duration.js";
 import { SAFE_URL, safeUrl } from "./address.js";
-import type { Outcome, SendContext } from "./channel.js";
 import { percentDecoded, quote } from "./conceal.js";
 
 export interface Call {

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { oneOrMany } from "../config/values.js";
 import type { Alert } from "../delivery/alert.js";
 import { type Kind, kindSchema } from "../episodes/episode.js";
+import { oneOrMany } from "../input/values.js";
 
 /** Few enough that they fit beside a headline in any service. */
 const MAX_IDS = 20;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type SecretReference, secretReference } from "../config/values.js";
+import { type SecretReference, secretReference } from "../input/values.js";
 import { desktopSchema } from "./desktop/settings.js";
 import { dingtalkSchema } from "./dingtalk/settings.js";
 import { discordSchema } from "./discord/settings.js";

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import type { Cause, Redacted } from "../causes/cause.js";
+import type { Cause } from "../causes/cause.js";
 import { causeCollector } from "../causes/group.js";
-import type { Redactor } from "../causes/redact.js";
 import { detectErrorReply } from "../client/detect.js";
+import type { Redactor } from "../redaction/redact.js";
+import type { Redacted } from "../redaction/redacted.js";
 
 export interface Explanation extends Pick<Cause, "pattern" | "class" | "transient" | "hint"> {
   redacted: Redacted;

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
 import type { MonitorEventInput } from "../monitor/event.js";
 import type { Result } from "../monitor/monitor.js";
 import { plural } from "../text/numbers.js";

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { createRedactor } from "../causes/redact.js";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
+import { createRedactor } from "../redaction/redact.js";
 import { describeError } from "../runtime/errors.js";
 import * as check from "./commands/check.js";
 import * as demo from "./commands/demo.js";

@@ -1,14 +1,14 @@
 /** What `blockwatch serve` does. */
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createRedactor } from "../causes/redact.js";
 import { isSigningSecret, SECRET_FORM } from "../channels/standard-webhooks.js";
 import { type Config, parseConfig } from "../config/config.js";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
 import { type LocalIngest, startIngest } from "../local/ingest.js";
 import type { Runtime } from "../local/runtime.js";
 import { runSchedule, type ScheduledAction } from "../local/schedule.js";
 import { resultSchema } from "../monitor/monitor.js";
+import { createRedactor } from "../redaction/redact.js";
 import { describeError } from "../runtime/errors.js";
 import type { Clock, Telemetry } from "../runtime/host.js";
 import { describeSecret, secretReader } from "../runtime/secrets.js";

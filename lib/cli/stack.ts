@@ -1,7 +1,7 @@
 import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import * as z from "zod";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
 import { withTimeout } from "../runtime/host.js";
 import { MINUTE, SECOND } from "../text/duration.js";
 

@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
 import type { Runtime, RuntimeOptions } from "../local/runtime.js";
 import type { TargetOptions } from "./options.js";
 import type { DeployedStack } from "./stack.js";

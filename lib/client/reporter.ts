@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { createRedactor, type Redactor } from "../causes/redact.js";
 import { KEPT } from "../ingest/limits.js";
 import { keptAttempts, type ReportedEvent, redactEnds, redactName, toLine } from "../ingest/wire.js";
+import { createRedactor, type Redactor } from "../redaction/redact.js";
 import { describeError } from "../runtime/errors.js";
 import { SECOND } from "../text/duration.js";
 import { isoTime } from "../text/time.js";

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { channelSchema } from "../channels/settings.js";
 import { ingestSettingsSchema } from "../ingest/settings.js";
+import { parseInput } from "../input/problems.js";
 import { monitorShape } from "../monitor/settings.js";
 import { repairSettingsSchema } from "../repair/settings.js";
 import { databaseSchema } from "../source/settings.js";
-import { deploySettingsSchema } from "../stack/settings.js";
-import { parseInput } from "./problems.js";
+import { deploySettingsSchema } from "./deploy-settings.js";
 
 const MAX_CHANNELS = 30;
 

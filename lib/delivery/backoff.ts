@@ -1,6 +1,6 @@
-import type { Outcome } from "../channels/channel.js";
 import type { Clock } from "../runtime/host.js";
 import { DAY, MINUTE, SECOND } from "../text/duration.js";
+import type { Outcome } from "./channel.js";
 import type { Trouble } from "./ledger.js";
 
 export const CALL_TIMEOUT = 10 * SECOND;

@@ -1,5 +1,4 @@
-import type { ChannelType, Outcome, Post, RenderContext } from "../channels/channel.js";
-import type { SecretReference } from "../config/values.js";
+import type { SecretReference } from "../input/values.js";
 import { describeError } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
 import { type ReadSecret, SecretError } from "../runtime/secrets.js";
@@ -7,6 +6,7 @@ import { formatDuration } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";
 import type { Alert } from "./alert.js";
 import { CALL_TIMEOUT } from "./backoff.js";
+import type { ChannelType, Outcome, Post, RenderContext } from "./channel.js";
 
 /** A rendered post. Neither way of sending it throws. */
 export interface Parcel {

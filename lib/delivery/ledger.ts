@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { redactedSchema } from "../causes/cause.js";
 import { severitySchema } from "../episodes/episode.js";
 import { RETENTION } from "../episodes/store.js";
+import { redactedSchema } from "../redaction/redacted.js";
 import { collection, type Table } from "../runtime/table.js";
 import { DAY } from "../text/duration.js";
 

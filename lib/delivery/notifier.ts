@@ -1,14 +1,14 @@
 import middy from "@middy/core";
 import type { Context } from "aws-lambda";
 import * as z from "zod";
-import { createRedactor } from "../causes/redact.js";
-import { redactSettingsSchema } from "../causes/settings.js";
-import type { ChannelType } from "../channels/channel.js";
-import { secretReference } from "../config/values.js";
+import { secretReference } from "../input/values.js";
+import { createRedactor } from "../redaction/redact.js";
+import { redactSettingsSchema } from "../redaction/settings.js";
 import { dynamoTable } from "../runtime/dynamo-table.js";
 import type { Host } from "../runtime/host.js";
 import { type Handler, observed, once } from "../runtime/middleware.js";
 import { secretReader } from "../runtime/secrets.js";
+import type { ChannelType } from "./channel.js";
 import { courier } from "./courier.js";
 import { deliver } from "./deliver.js";
 import { routeSchema } from "./route.js";

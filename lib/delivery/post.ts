@@ -1,8 +1,8 @@
-import type { Redactor } from "../causes/redact.js";
-import type { Outcome } from "../channels/channel.js";
+import type { Redactor } from "../redaction/redact.js";
 import type { Telemetry } from "../runtime/host.js";
 import type { Alert } from "./alert.js";
 import { askedToWaitUntil, nextTry, persist, type Timing, waitForTurn } from "./backoff.js";
+import type { Outcome } from "./channel.js";
 import type { Courier, Parcel } from "./courier.js";
 import type { Health, Trouble } from "./ledger.js";
 import type { Recipient } from "./route.js";

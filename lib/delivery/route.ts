@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { glob, oneOrMany } from "../config/values.js";
 import { type Episode, isAtLeast, type Kind, kindSchema, type Scope, severitySchema } from "../episodes/episode.js";
+import { glob, oneOrMany } from "../input/values.js";
 import { isNamedBy } from "../text/glob.js";
 
 export const routeSchema = z.strictObject({

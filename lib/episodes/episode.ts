@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { causeSchema, redactedSchema } from "../causes/cause.js";
+import { causeSchema } from "../causes/cause.js";
+import { redactedSchema } from "../redaction/redacted.js";
 
 export const severitySchema = z.enum(["info", "warning", "critical"]);
 export type Severity = z.output<typeof severitySchema>;

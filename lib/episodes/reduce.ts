@@ -1,4 +1,4 @@
-import type { Redacted } from "../causes/cause.js";
+import type { Redacted } from "../redaction/redacted.js";
 import { shortHash } from "../text/hash.js";
 import {
   type Episode,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { duration } from "../config/values.js";
+import { duration } from "../input/values.js";
 import { MINUTE } from "../text/duration.js";
 import type { Scope } from "./episode.js";
 import type { Policy } from "./reduce.js";

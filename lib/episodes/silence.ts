@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { redactedSchema } from "../causes/cause.js";
+import { redactedSchema } from "../redaction/redacted.js";
 import { isNamedBy, matchesGlob } from "../text/glob.js";
 import type { Scope } from "./episode.js";
 

@@ -1,4 +1,4 @@
-import type { Redacted } from "../causes/cause.js";
+import type { Redacted } from "../redaction/redacted.js";
 import { type Collection, collection, type Table } from "../runtime/table.js";
 import { DAY } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";

@@ -1,8 +1,8 @@
 /** What keeps ingest bounded, and what becomes of the events that it cannot take. */
 import * as z from "zod";
-import { ownWords, redactedSchema } from "../causes/cause.js";
 import type { Scope } from "../episodes/episode.js";
 import type { Failing } from "../episodes/reduce.js";
+import { ownWords, redactedSchema } from "../redaction/redacted.js";
 import { collection, type Table } from "../runtime/table.js";
 import { DAY, formatDuration, HOUR } from "../text/duration.js";
 import { LIVE_FOR, MAX_EVENT_BYTES, MAX_LIVE } from "./limits.js";

@@ -1,6 +1,7 @@
 /** The HTTPS endpoint. Anyone can reach it, so nothing is parsed, stored or logged before the signature holds. */
-import { ownWords } from "../causes/cause.js";
+
 import { verifySignature } from "../channels/standard-webhooks.js";
+import { ownWords } from "../redaction/redacted.js";
 import type { Clock } from "../runtime/host.js";
 import { MINUTE } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { ownWords, type Redacted } from "../causes/cause.js";
-import type { Redactor } from "../causes/redact.js";
-import { moment } from "../config/values.js";
+import { moment } from "../input/values.js";
+import type { Redactor } from "../redaction/redact.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
 import { KEPT } from "./limits.js";
 import { keptAttempts, redactEnds, redactName } from "./wire.js";
 

@@ -1,7 +1,8 @@
 /** The wording of what applications report. */
-import { type Cause, ownWords, type Redacted } from "../causes/cause.js";
+import type { Cause } from "../causes/cause.js";
 import { describeMessage } from "../causes/fingerprint.js";
 import type { Evidence } from "../episodes/episode.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
 import { plural } from "../text/numbers.js";
 import type { EventOf } from "./event.js";
 import { MAX_CAUSES } from "./limits.js";

@@ -1,11 +1,12 @@
 /** Turns a batch of reported events into episodes, with about two writes for each role or cause in it. */
-import { ownWords, type Redacted } from "../causes/cause.js";
-import type { Redactor } from "../causes/redact.js";
+
 import type { Wake } from "../delivery/wake.js";
 import { type Item, type Scope, scopeKey } from "../episodes/episode.js";
 import { type Policy, reduce } from "../episodes/reduce.js";
 import { policyFor } from "../episodes/settings.js";
 import { itemStore, RETENTION, silenceStore } from "../episodes/store.js";
+import type { Redactor } from "../redaction/redact.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
 import type { Clock } from "../runtime/host.js";
 import { once } from "../runtime/middleware.js";
 import { collection, type Table } from "../runtime/table.js";

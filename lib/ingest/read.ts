@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Redacted } from "../causes/cause.js";
-import type { Redactor } from "../causes/redact.js";
+import type { Redactor } from "../redaction/redact.js";
+import type { Redacted } from "../redaction/redacted.js";
 import { formatCount } from "../text/numbers.js";
 import { isoTime } from "../text/time.js";
 import { type Event, eventSchema } from "./event.js";

@@ -1,6 +1,7 @@
 /** Counts a service's failed replies by cause. Pure: a tracker and a batch of events in, the next tracker out. */
-import type { Redacted } from "../causes/cause.js";
+
 import { describeMessage } from "../causes/fingerprint.js";
+import type { Redacted } from "../redaction/redacted.js";
 import { MINUTE } from "../text/duration.js";
 import type { EventOf } from "./event.js";
 import { describeReply, withReplyCount } from "./evidence.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { duration, secretReference, wholeNumber } from "../config/values.js";
+import { duration, secretReference, wholeNumber } from "../input/values.js";
 
 export const chainSettingsSchema = z.strictObject({
   threshold: wholeNumber(1, 20).default(3).describe("Exhausted runs in a row that open an episode"),

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { redactSettingsSchema } from "../causes/settings.js";
 import { episodeSettingsSchema } from "../episodes/settings.js";
+import { redactSettingsSchema } from "../redaction/settings.js";
 import { chainSettingsSchema, ingestSettingsSchema } from "./settings.js";
 
 /** The share of the config that both ingest functions get. */

@@ -1,6 +1,7 @@
 /** The events as applications send them. This file loads no schema library, because the client imports it. */
-import type { Redacted } from "../causes/cause.js";
-import type { Redactor } from "../causes/redact.js";
+
+import type { Redactor } from "../redaction/redact.js";
+import type { Redacted } from "../redaction/redacted.js";
 import { shortHash } from "../text/hash.js";
 import { KEPT, MAX_BODY_BYTES } from "./limits.js";
 

@@ -1,5 +1,5 @@
-import { createRedactor } from "../causes/redact.js";
 import { queueWaker } from "../delivery/wake.js";
+import { createRedactor } from "../redaction/redact.js";
 import { dynamoTable } from "../runtime/dynamo-table.js";
 import type { Host } from "../runtime/host.js";
 import type { IngestDeps } from "./ingest.js";

@@ -9,7 +9,7 @@ import {
 } from "@aws-sdk/client-dynamodb";
 import dynalite from "dynalite";
 import { Level } from "level";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
 import { describeError } from "../runtime/errors.js";
 import { formatDuration, MINUTE } from "../text/duration.js";
 import { type LoopbackServer, listen, localEndpoint } from "./server.js";

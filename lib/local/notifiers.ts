@@ -1,5 +1,5 @@
-import type { ChannelType } from "../channels/channel.js";
 import type { ChannelSettings } from "../channels/settings.js";
+import type { ChannelType } from "../delivery/channel.js";
 
 type AnyChannelType = ChannelType<unknown, unknown>;
 

@@ -1,9 +1,9 @@
-import { ownWords } from "../causes/cause.js";
 import type { Alert } from "../delivery/alert.js";
 import { type Health, ledger } from "../delivery/ledger.js";
 import { account } from "../delivery/owed.js";
 import { evidenceSchema, type Item, type Scope } from "../episodes/episode.js";
 import type { Observation } from "../episodes/reduce.js";
+import { ownWords } from "../redaction/redacted.js";
 import { MINUTE } from "../text/duration.js";
 import { plural } from "../text/numbers.js";
 import type { Journal, Observed } from "./journal.js";

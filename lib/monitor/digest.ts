@@ -1,6 +1,6 @@
-import { ownWords } from "../causes/cause.js";
 import { type Evidence, evidenceSchema } from "../episodes/episode.js";
 import { postNotice } from "../episodes/store.js";
+import { ownWords } from "../redaction/redacted.js";
 import { dayOf } from "../rules/firing.js";
 import { pool, rateOf } from "../rules/statistics.js";
 import { sum } from "../rules/windows.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { parseInput } from "../config/problems.js";
-import { duration, glob, moment } from "../config/values.js";
+import { parseInput } from "../input/problems.js";
+import { duration, glob, moment } from "../input/values.js";
 import { DAY, MINUTE } from "../text/duration.js";
 import { topBlocks } from "./settings.js";
 

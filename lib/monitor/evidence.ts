@@ -1,5 +1,6 @@
-import { type Cause, ownWords, type Redacted } from "../causes/cause.js";
+import type { Cause } from "../causes/cause.js";
 import type { Evidence } from "../episodes/episode.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
 import type { Usual } from "../rules/baseline.js";
 import { type Firing, reliable } from "../rules/firing.js";
 import { rateOf, type Sample } from "../rules/statistics.js";

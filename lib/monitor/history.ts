@@ -1,7 +1,7 @@
 /** The monitor's `history` action. The replay itself runs in the CLI, so no invocation is long or large. */
 import * as z from "zod";
-import { redactedSchema } from "../causes/cause.js";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
+import { redactedSchema } from "../redaction/redacted.js";
 import type { Failure, HistoryCell, Source, Span } from "../source/source.js";
 import { MINUTE } from "../text/duration.js";
 import { formatTime } from "../text/time.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Redactor } from "../causes/redact.js";
 import type { Wake } from "../delivery/wake.js";
+import type { Redactor } from "../redaction/redact.js";
 import type { Clock, Telemetry } from "../runtime/host.js";
 import type { Table } from "../runtime/table.js";
 import type { Source } from "../source/source.js";

@@ -1,6 +1,6 @@
-import { ownWords, type Redacted } from "../causes/cause.js";
 import { describeMessage } from "../causes/fingerprint.js";
 import { evidenceSchema, type Scope } from "../episodes/episode.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
 import type { Pulse, Traffic } from "../rules/traffic.js";
 import { formatDuration, MINUTE } from "../text/duration.js";
 import { formatCount } from "../text/numbers.js";

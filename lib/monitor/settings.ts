@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { redactSettingsSchema } from "../causes/settings.js";
-import { duration, wholeNumber } from "../config/values.js";
 import { routeSchema } from "../delivery/route.js";
 import { episodeSettingsSchema } from "../episodes/settings.js";
 import { chainSettingsSchema } from "../ingest/settings.js";
+import { duration, wholeNumber } from "../input/values.js";
+import { redactSettingsSchema } from "../redaction/settings.js";
 import { ruleSettingsSchema } from "../rules/settings.js";
 import { sourceSchema } from "../source/settings.js";
 import { HOUR, MINUTE } from "../text/duration.js";

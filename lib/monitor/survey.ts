@@ -1,5 +1,6 @@
-import type { Cause, Redacted } from "../causes/cause.js";
+import type { Cause } from "../causes/cause.js";
 import { causeCollector } from "../causes/group.js";
+import type { Redacted } from "../redaction/redacted.js";
 import { pool, rateOf, type Sample } from "../rules/statistics.js";
 import type { Failure, FailureRequest, Source } from "../source/source.js";
 import { HOUR, MINUTE } from "../text/duration.js";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
-import { ownWords } from "../causes/cause.js";
-import { UsageError } from "../config/problems.js";
 import { type Health, ledger } from "../delivery/ledger.js";
 import { evidenceSchema } from "../episodes/episode.js";
 import { postNotice } from "../episodes/store.js";
+import { UsageError } from "../input/problems.js";
+import { ownWords } from "../redaction/redacted.js";
 import { formatDuration } from "../text/duration.js";
 import { plural } from "../text/numbers.js";
 import { formatTime } from "../text/time.js";

@@ -1,6 +1,6 @@
-import { ownWords, type Redacted } from "../causes/cause.js";
 import type { Evidence, Severity } from "../episodes/episode.js";
 import type { Notice } from "../episodes/store.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
 import { plural } from "../text/numbers.js";
 import { formatTime } from "../text/time.js";
 import type { Gate } from "./approval/tally.js";

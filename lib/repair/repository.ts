@@ -1,4 +1,4 @@
-import type { SecretReference } from "../config/values.js";
+import type { SecretReference } from "../input/values.js";
 import type { Repository } from "./jobs/settings.js";
 import type { Services } from "./services.js";
 import type { RepairShare } from "./share.js";

@@ -1,6 +1,6 @@
-import { createRedactor, type Redactor } from "../causes/redact.js";
 import { queueWaker } from "../delivery/wake.js";
 import { type Notice, postNotice } from "../episodes/store.js";
+import { createRedactor, type Redactor } from "../redaction/redact.js";
 import { dynamoTable } from "../runtime/dynamo-table.js";
 import { describeError } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { duration, oneOrMany, secretReference, wholeNumber } from "../config/values.js";
+import { duration, oneOrMany, secretReference, wholeNumber } from "../input/values.js";
 import { DAY } from "../text/duration.js";
 import { memberProblem } from "./approval/identity.js";
 import { gitHubRepositorySchema } from "./github/settings.js";

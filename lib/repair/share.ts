@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { redactSettingsSchema } from "../causes/settings.js";
+import { redactSettingsSchema } from "../redaction/settings.js";
 import { sourceSchema } from "../source/settings.js";
 import { localRepositorySchema } from "./jobs/settings.js";
 import { pipelineSchema } from "./pipeline/pipeline.js";

@@ -1,4 +1,4 @@
-import { ownWords } from "../causes/cause.js";
+import { ownWords } from "../redaction/redacted.js";
 import {
   type BlockStats,
   type Failure,

@@ -1,5 +1,5 @@
-import { ownWords, type Redacted } from "../causes/cause.js";
 import type { Chapter } from "../monitor/history.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
 import type { Failure, HistoryCell, Span } from "../source/source.js";
 import { MINUTE } from "../text/duration.js";
 

@@ -1,11 +1,11 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { createRedactor } from "../causes/redact.js";
 import { type Config, parseConfig } from "../config/config.js";
 import type { Item } from "../episodes/episode.js";
 import { itemStore, RETENTION } from "../episodes/store.js";
 import { check } from "../monitor/check.js";
 import { type Chapter, wholeMinute } from "../monitor/history.js";
 import type { Monitor, Result } from "../monitor/monitor.js";
+import { createRedactor } from "../redaction/redact.js";
 import { NO_TELEMETRY } from "../runtime/host.js";
 import { memoryTable } from "../runtime/memory-table.js";
 import type { Table } from "../runtime/table.js";

@@ -1,5 +1,5 @@
-import type { Redacted } from "../causes/cause.js";
 import { classify } from "../causes/classify.js";
+import type { Redacted } from "../redaction/redacted.js";
 import type { BlockStats, Outcomes } from "../source/source.js";
 import { isNamedBy } from "../text/glob.js";
 import type { IgnoreRule } from "./settings.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { causeClassSchema } from "../causes/cause.js";
-import { duration, glob, oneOrMany, regularExpression, share, wholeNumber } from "../config/values.js";
+import { duration, glob, oneOrMany, regularExpression, share, wholeNumber } from "../input/values.js";
 import { MINUTE } from "../text/duration.js";
 import { isNamedBy } from "../text/glob.js";
 

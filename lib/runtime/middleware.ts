@@ -1,6 +1,6 @@
 import type middy from "@middy/core";
-import { createRedactor, type Redactor } from "../causes/redact.js";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
+import { createRedactor, type Redactor } from "../redaction/redact.js";
 import { describeError, framesOf } from "./errors.js";
 import type { Host } from "./host.js";
 

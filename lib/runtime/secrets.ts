@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { SecretReference } from "../config/values.js";
+import type { SecretReference } from "../input/values.js";
 import { describeError } from "./errors.js";
 import { type Host, withTimeout } from "./host.js";
 

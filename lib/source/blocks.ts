@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { ownWords, type Redacted } from "../causes/cause.js";
-import { visibleText } from "../causes/secrets/encodings.js";
-import { findRandomTokens } from "../causes/secrets/random-tokens.js";
-import { SHAPES } from "../causes/secrets/shapes.js";
-import type { Finder, Span } from "../causes/secrets/span.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
+import { visibleText } from "../redaction/secrets/encodings.js";
+import { findRandomTokens } from "../redaction/secrets/random-tokens.js";
+import { SHAPES } from "../redaction/secrets/shapes.js";
+import type { Finder, Span } from "../redaction/secrets/span.js";
 import type { Statement } from "./database.js";
 import { readAll } from "./pages.js";
 import type { Reader } from "./reader.js";

@@ -1,4 +1,4 @@
-import type { Redactor } from "../causes/redact.js";
+import type { Redactor } from "../redaction/redact.js";
 import type { Host } from "../runtime/host.js";
 import { DAY } from "../text/duration.js";
 import { autogptTables } from "./autogpt.js";

@@ -6,7 +6,7 @@ import {
   RDSDataClient,
   RollbackTransactionCommand,
 } from "@aws-sdk/client-rds-data";
-import type { Redactor } from "../causes/redact.js";
+import type { Redactor } from "../redaction/redact.js";
 import { type Host, requireEnv, withTimeout } from "../runtime/host.js";
 import { SECOND } from "../text/duration.js";
 import { diagnose, isPassing, outOfTime, SourceError } from "./diagnose.js";

@@ -1,4 +1,4 @@
-import type { Redactor } from "../causes/redact.js";
+import type { Redactor } from "../redaction/redact.js";
 import { describeError } from "../runtime/errors.js";
 
 /** Why the database could not be read, already redacted, and what to do about it. */

@@ -1,4 +1,4 @@
-import type { Redactor } from "../causes/redact.js";
+import type { Redactor } from "../redaction/redact.js";
 import { HOUR } from "../text/duration.js";
 import type { Database } from "./database.js";
 import { SourceError } from "./diagnose.js";

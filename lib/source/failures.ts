@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ownWords } from "../causes/cause.js";
+import { ownWords } from "../redaction/redacted.js";
 import { DAY } from "../text/duration.js";
 import { chooseBlocks } from "./blocks.js";
 import { ONE_PROCESS, type Statement } from "./database.js";

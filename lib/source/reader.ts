@@ -1,4 +1,4 @@
-import type { Redactor } from "../causes/redact.js";
+import type { Redactor } from "../redaction/redact.js";
 import type { Database } from "./database.js";
 import type { Tables } from "./tables.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { duration } from "../config/values.js";
+import { duration } from "../input/values.js";
 import { DAY, HOUR } from "../text/duration.js";
 import { isParameter, oneStatement } from "./sql-text.js";
 

@@ -1,4 +1,4 @@
-import type { Redacted } from "../causes/cause.js";
+import type { Redacted } from "../redaction/redacted.js";
 
 /** Executions added after `from`, up to and including `to`. Epoch milliseconds. */
 export interface Span {

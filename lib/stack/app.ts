@@ -1,7 +1,7 @@
 import { App } from "aws-cdk-lib";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
-import { UsageError } from "../config/problems.js";
+import { UsageError } from "../input/problems.js";
 
 /** What a stack made from this config alone would keep to itself. */
 export function unheard({ channels, deploy }: Config): string[] {

@@ -3,7 +3,7 @@ import { PolicyStatement, Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { Architecture, type FunctionOptions, Function as LambdaFunction, Runtime } from "aws-cdk-lib/aws-lambda";
 import { LogGroup } from "aws-cdk-lib/aws-logs";
 import { Construct } from "constructs";
-import type { SecretReference } from "../config/values.js";
+import type { SecretReference } from "../input/values.js";
 import { DAY } from "../text/duration.js";
 import type { Deployment } from "./deployment.js";
 import { functionCode } from "./function-code.js";

@@ -2,7 +2,7 @@ import { CfnOutput, DefaultStackSynthesizer, Stack } from "aws-cdk-lib";
 import { OidcProviderNative, PolicyStatement, Role, WebIdentityPrincipal } from "aws-cdk-lib/aws-iam";
 import { Construct } from "constructs";
 import * as z from "zod";
-import { parseInput } from "../config/problems.js";
+import { parseInput } from "../input/problems.js";
 import { MONITOR_TAG } from "./monitor.js";
 import { acknowledge } from "./nag.js";
 

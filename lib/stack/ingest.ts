@@ -4,7 +4,7 @@ import { SqsEventSource } from "aws-cdk-lib/aws-lambda-event-sources";
 import { Queue, QueueEncryption, type QueueProps } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import { ingestShare } from "../config/shares.js";
-import type { SecretReference } from "../config/values.js";
+import type { SecretReference } from "../input/values.js";
 import { SECOND } from "../text/duration.js";
 import { BundledFunction } from "./bundled-function.js";
 import type { Deployment } from "./deployment.js";

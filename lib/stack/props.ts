@@ -4,8 +4,8 @@ import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import { secretsOf } from "../channels/settings.js";
 import { type Config, type ConfigInput, parseConfig } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
-import { UsageError } from "../config/problems.js";
-import type { SecretReference } from "../config/values.js";
+import { UsageError } from "../input/problems.js";
+import type { SecretReference } from "../input/values.js";
 
 /** The monitored database, as constructs. */
 export interface DatabaseConstructs {

@@ -2,7 +2,7 @@ import { Aws, CfnRule, Fn, Token } from "aws-cdk-lib";
 import type { Construct } from "constructs";
 import { secretsOf } from "../channels/settings.js";
 import type { Config } from "../config/config.js";
-import type { SecretReference } from "../config/values.js";
+import type { SecretReference } from "../input/values.js";
 
 /**
  * The functions and the alarms reach only their own region. Deployed to another than the config's ARNs name,

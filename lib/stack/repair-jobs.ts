@@ -6,7 +6,7 @@ import { LogGroup } from "aws-cdk-lib/aws-logs";
 import { BlockPublicAccess, Bucket } from "aws-cdk-lib/aws-s3";
 import { Asset } from "aws-cdk-lib/aws-s3-assets";
 import { Construct } from "constructs";
-import type { SecretReference } from "../config/values.js";
+import type { SecretReference } from "../input/values.js";
 import type { JobName } from "../repair/jobs/contract.js";
 import { JOB_ID, jobKey } from "../repair/runners/runner.js";
 import { DAY } from "../text/duration.js";

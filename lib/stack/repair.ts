@@ -4,9 +4,9 @@ import { BlockPublicAccess, Bucket, ObjectLockRetention } from "aws-cdk-lib/aws-
 import { Schedule, ScheduleExpression } from "aws-cdk-lib/aws-scheduler";
 import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
 import { Construct } from "constructs";
-import { UsageError } from "../config/problems.js";
+import { checkPipeline, loadPipeline, repairShare } from "../config/load-pipeline.js";
+import { UsageError } from "../input/problems.js";
 import type { ModelSettings } from "../repair/model/settings.js";
-import { checkPipeline, loadPipeline, repairShare } from "../repair/pipeline/load.js";
 import { deployStep } from "../repair/pipeline/pipeline.js";
 import { PARTITIONS } from "../repair/runs/store.js";
 import type { RepairSettings } from "../repair/settings.js";

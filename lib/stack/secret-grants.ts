@@ -1,7 +1,7 @@
 import { ArnFormat, type Stack, Token } from "aws-cdk-lib";
 import { PolicyStatement } from "aws-cdk-lib/aws-iam";
-import { UsageError } from "../config/problems.js";
-import type { SecretReference } from "../config/values.js";
+import { UsageError } from "../input/problems.js";
+import type { SecretReference } from "../input/values.js";
 import { localOnly } from "./props.js";
 
 /** Secrets Manager ends each ARN with a hyphen and six random characters. */

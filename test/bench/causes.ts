@@ -1,11 +1,11 @@
 // Speed and accuracy of redaction, grouping and classification. Usage: tsx test/bench/causes.ts [CORPORA_FOLDER]
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createRedactor } from "../../lib/causes/redact.js";
-import { ALPHABETS, draw, seededRandom, survivingPart } from "../causes/planted-secrets.js";
+import { createRedactor } from "../../lib/redaction/redact.js";
 import { PROVIDER_ERRORS } from "../causes/provider-errors.js";
 import { causesOf, score } from "../causes/score.js";
 import { worstCases } from "../causes/worst-cases.js";
+import { ALPHABETS, draw, seededRandom, survivingPart } from "../redaction/planted-secrets.js";
 
 function report(figure, meetsTarget = true) {
   console.log(`${figure}${meetsTarget ? "" : "  MISSES ITS TARGET"}`);

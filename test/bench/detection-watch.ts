@@ -1,8 +1,9 @@
 /** The monitor's checks without its database: counts by the minute go through the real rules and the real reducer. */
-import { ownWords } from "../../lib/causes/cause.js";
+
 import { type Episode, type Item, openEpisode, type Scope } from "../../lib/episodes/episode.js";
 import { type Observation, reduce } from "../../lib/episodes/reduce.js";
 import { episodeSettingsSchema } from "../../lib/episodes/settings.js";
+import { ownWords } from "../../lib/redaction/redacted.js";
 import { type Baseline, learn, type Usual, usualOf } from "../../lib/rules/baseline.js";
 import { leastTrouble, significance } from "../../lib/rules/firing.js";
 import { judge, lastClosedAt, type Verdict } from "../../lib/rules/judge.js";

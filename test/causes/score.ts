@@ -1,5 +1,5 @@
 import { causeCollector } from "../../lib/causes/group.js";
-import { createRedactor } from "../../lib/causes/redact.js";
+import { createRedactor } from "../../lib/redaction/redact.js";
 
 /** The cause of each text, when they are redacted and grouped as one batch. */
 export function causesOf(texts) {

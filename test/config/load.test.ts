@@ -2,9 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parseConfig } from "../../lib/config/config.js";
-import { readTextFile } from "../../lib/config/files.js";
 import { loadConfig } from "../../lib/config/load.js";
-import { UsageError } from "../../lib/config/problems.js";
+import { readTextFile } from "../../lib/input/files.js";
+import { UsageError } from "../../lib/input/problems.js";
 import { parseEvent } from "../../lib/monitor/event.js";
 import { scratchFolder } from "../support/scratch.js";
 

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { ownWords } from "../../lib/causes/cause.js";
 import { reduce } from "../../lib/episodes/reduce.js";
 import { policyFor } from "../../lib/episodes/settings.js";
 import { itemStore, silenceStore } from "../../lib/episodes/store.js";
 import { ingestEvents } from "../../lib/ingest/ingest.js";
+import { ownWords } from "../../lib/redaction/redacted.js";
 import { failed, ingestRig, minute, succeeded } from "../support/ingest.js";
 
 const streak = (length) => `every model failed in ${length} runs in a row`;

@@ -4,13 +4,13 @@ import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { createRedactor } from "../../lib/causes/redact.js";
 import { parseConfig } from "../../lib/config/config.js";
 import { receive } from "../../lib/ingest/endpoint.js";
 import { eventReader, toLines } from "../../lib/ingest/read.js";
 import { startIngest } from "../../lib/local/ingest.js";
 import { startRuntime } from "../../lib/local/runtime.js";
 import { startDiscord } from "../../lib/local/stand-ins/discord.js";
+import { createRedactor } from "../../lib/redaction/redact.js";
 import { failed, toBody } from "../support/ingest.js";
 
 const newSecret = () => `whsec_${randomBytes(32).toString("base64")}`;

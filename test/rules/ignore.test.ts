@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { ownWords } from "../../lib/causes/cause.js";
 import { classify } from "../../lib/causes/classify.js";
+import { ownWords } from "../../lib/redaction/redacted.js";
 import { ignoring, withoutIgnored } from "../../lib/rules/ignore.js";
 import { ruleSettingsSchema } from "../../lib/rules/settings.js";
 import { statsAt } from "../bench/detection-watch.js";

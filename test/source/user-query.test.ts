@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { parseInput } from "../../lib/config/problems.js";
+import { parseInput } from "../../lib/input/problems.js";
 import { embeddedEngine } from "../../lib/local/sql-engine.js";
 import { sourceSchema } from "../../lib/source/settings.js";
 import { DAY, HOUR, MINUTE } from "../../lib/text/duration.js";

@@ -1,7 +1,7 @@
-import { createRedactor } from "../../lib/causes/redact.js";
 import { parseConfig } from "../../lib/config/config.js";
 import { itemStore } from "../../lib/episodes/store.js";
 import { ingestEvents } from "../../lib/ingest/ingest.js";
+import { createRedactor } from "../../lib/redaction/redact.js";
 import { memoryTable } from "../../lib/runtime/memory-table.js";
 import type { Table } from "../../lib/runtime/table.js";
 import { MINUTE } from "../../lib/text/duration.js";

@@ -1,7 +1,7 @@
-import { createRedactor } from "../../lib/causes/redact.js";
 import { type DataApiOptions, startDataApi } from "../../lib/local/data-api.js";
 import { localEndpoint } from "../../lib/local/server.js";
 import type { SqlEngine } from "../../lib/local/sql-engine.js";
+import { createRedactor } from "../../lib/redaction/redact.js";
 import type { Host } from "../../lib/runtime/host.js";
 import { dataApiSource } from "../../lib/source/data-api-source.js";
 import { sourceSchema } from "../../lib/source/settings.js";

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import * as z from "zod";
-import type { ChannelType, Outcome } from "../channel.js";
+import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { quote } from "../conceal.js";
 import { isUrgent } from "../mention.js";
 import { type Card, textUnderTitle, titleOf } from "../message/card.js";

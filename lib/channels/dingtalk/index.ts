@@ -1,8 +1,8 @@
 /** https://open.dingtalk.com/document/orgapp/custom-robots-send-group-messages */
 import { createHmac } from "node:crypto";
 import * as z from "zod";
+import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { MINUTE, SECOND } from "../../text/duration.js";
-import type { ChannelType, Outcome } from "../channel.js";
 import { byStatus, jsonOf, post, type Reply, readUrl, unconfirmed } from "../http.js";
 import { mentionWorthy } from "../mention.js";
 import { type Card, cardsText } from "../message/card.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { MINUTE } from "../../text/duration.js";
-import type { ChannelType, Outcome } from "../channel.js";
 import { byStatusOfJson, fromSeconds, jsonOf, post, type Reply, readUrl, unconfirmed } from "../http.js";
 import { mentionWorthy } from "../mention.js";
 import { type Card, COLOURS, titleOf } from "../message/card.js";

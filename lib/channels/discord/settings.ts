@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { secretReference } from "../../config/values.js";
 import { routeSchema } from "../../delivery/route.js";
+import { secretReference } from "../../input/values.js";
 import { mentionIds, mentionKinds } from "../mention.js";
 
 // Unquoted, YAML reads an id as a number and rounds it.

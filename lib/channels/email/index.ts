@@ -1,4 +1,4 @@
-import type { ChannelType } from "../channel.js";
+import type { ChannelType } from "../../delivery/channel.js";
 import { messageId } from "../message/id.js";
 import { pack } from "../message/pack.js";
 import { plainText, tally } from "../message/plain.js";

@@ -1,8 +1,8 @@
 import { SESv2Client, SendEmailCommand } from "@aws-sdk/client-sesv2";
 import { encodeWord } from "nodemailer/lib/mime-funcs";
+import type { Outcome, SendContext } from "../../delivery/channel.js";
 import { HOUR, SECOND } from "../../text/duration.js";
 import { awsOutcome, ONE_ATTEMPT } from "../aws.js";
-import type { Outcome, SendContext } from "../channel.js";
 import type { Mail } from "./mail.js";
 import { type EmailSettings, parseMailbox } from "./settings.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { oneOrMany, secretReference, wholeNumber } from "../../config/values.js";
 import { routeSchema } from "../../delivery/route.js";
+import { oneOrMany, secretReference, wholeNumber } from "../../input/values.js";
 import { isLoopback } from "../address.js";
 
 /** SES takes no more in one message. */

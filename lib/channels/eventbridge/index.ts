@@ -1,7 +1,7 @@
 import { EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
 import type { Alert } from "../../delivery/alert.js";
+import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { awsOutcome, ONE_ATTEMPT } from "../aws.js";
-import type { ChannelType, Outcome } from "../channel.js";
 import { quote } from "../conceal.js";
 import { plainLine, plainName } from "../message/plain.js";
 import { type AlertRecord, recordOf } from "../message/record.js";

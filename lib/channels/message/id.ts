@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Alert } from "../../delivery/alert.js";
-import type { RenderContext } from "../channel.js";
+import type { RenderContext } from "../../delivery/channel.js";
 
 /** 32 hex digits that are the same whenever these alerts are sent again, so that a receiver can drop the repeat. */
 export function messageId(alerts: readonly Alert[], { deployment, channel }: RenderContext, part = ""): string {

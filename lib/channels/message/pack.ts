@@ -1,7 +1,7 @@
 /** Fits any number of alerts into a few posts, saying less of each as they grow in number. */
 import type { Alert } from "../../delivery/alert.js";
+import type { Post } from "../../delivery/channel.js";
 import { formatCount } from "../../text/numbers.js";
-import type { Post } from "../channel.js";
 import { type Card, cardOf, fittedCard, footerOf, type ListStyle, listLines } from "./card.js";
 import { tally } from "./plain.js";
 import { type Story, storiesOf, toneOf } from "./stories.js";

@@ -1,9 +1,9 @@
 /** https://docs.ntfy.sh/publish/#publish-as-json */
 import * as z from "zod";
 import type { Alert } from "../../delivery/alert.js";
+import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { describeSecret, SecretError } from "../../runtime/secrets.js";
 import { HOUR, SECOND } from "../../text/duration.js";
-import type { ChannelType, Outcome } from "../channel.js";
 import { byStatusOfJson, jsonOf, post, type Reply, readToken, readUrl } from "../http.js";
 import { isUrgent } from "../mention.js";
 import { type Card, leadOf, textUnderTitle, titleOf } from "../message/card.js";

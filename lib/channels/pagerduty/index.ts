@@ -1,10 +1,10 @@
 /** Events API v2: https://github.com/PagerDuty/developer-docs/tree/main/docs/events-API-v2 */
 import * as z from "zod";
 import type { Alert } from "../../delivery/alert.js";
+import type { ChannelType, Outcome, Post, RenderContext } from "../../delivery/channel.js";
 import type { Severity } from "../../episodes/episode.js";
 import { MINUTE } from "../../text/duration.js";
 import { isoTime } from "../../text/time.js";
-import type { ChannelType, Outcome, Post, RenderContext } from "../channel.js";
 import { byStatusOfJson, jsonOf, post, type Reply, unconfirmed } from "../http.js";
 import { isUrgent } from "../mention.js";
 import { cardsText } from "../message/card.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { secretReference } from "../../config/values.js";
 import { routeSchema } from "../../delivery/route.js";
+import { secretReference } from "../../input/values.js";
 import { SAFE_URL, safeUrl } from "../address.js";
 
 export const pagerdutySchema = z.strictObject({

@@ -1,11 +1,11 @@
 /** https://develop.sentry.dev/sdk/data-model/envelopes/ */
 import type { Cause } from "../../causes/cause.js";
-import type { SecretReference } from "../../config/values.js";
 import type { Alert } from "../../delivery/alert.js";
+import type { ChannelType, Outcome, Post, RenderContext } from "../../delivery/channel.js";
+import type { SecretReference } from "../../input/values.js";
 import { describeSecret, SecretError } from "../../runtime/secrets.js";
 import { MINUTE, SECOND } from "../../text/duration.js";
 import { isoTime } from "../../text/time.js";
-import type { ChannelType, Outcome, Post, RenderContext } from "../channel.js";
 import { byStatusOfJson, fromSeconds, post, type Reply, readUrl } from "../http.js";
 import { messageId } from "../message/id.js";
 import { groupBy, inRounds } from "../message/order.js";

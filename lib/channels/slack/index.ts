@@ -1,5 +1,5 @@
+import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { SECOND } from "../../text/duration.js";
-import type { ChannelType, Outcome } from "../channel.js";
 import { byStatus, post, type Reply, readUrl, unconfirmed } from "../http.js";
 import { mentionWorthy } from "../mention.js";
 import { type Card, titleOf } from "../message/card.js";

@@ -1,10 +1,10 @@
 /** Alertmanager's webhook, version 4: https://prometheus.io/docs/alerting/latest/configuration/#webhook_config */
 import type { Alert } from "../../delivery/alert.js";
+import type { ChannelType, Post, RenderContext } from "../../delivery/channel.js";
 import type { Kind } from "../../episodes/episode.js";
 import { describeSecret, SecretError } from "../../runtime/secrets.js";
 import { shortHash } from "../../text/hash.js";
 import { isoTime } from "../../text/time.js";
-import type { ChannelType, Post, RenderContext } from "../channel.js";
 import { byStatus, post, readToken, readUrl } from "../http.js";
 import { isUrgent } from "../mention.js";
 import { messageId } from "../message/id.js";

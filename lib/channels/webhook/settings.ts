@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { secretReference } from "../../config/values.js";
 import { routeSchema } from "../../delivery/route.js";
+import { secretReference } from "../../input/values.js";
 
 const labelName = z.string().regex(/^[A-Za-z_]\w{0,99}$/, "expected a label name of letters, digits and underscores");
 

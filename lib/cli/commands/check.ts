@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { shorten } from "../../causes/shorten.js";
-import { writeTextFile } from "../../config/files.js";
+import { writeTextFile } from "../../input/files.js";
 import { type BlockResult, type CheckResult, checkResultSchema } from "../../monitor/check-result.js";
 import { statusSchema } from "../../monitor/status.js";
+import { shorten } from "../../redaction/shorten.js";
 import { formatCount, formatRate, plural } from "../../text/numbers.js";
 import { isoTime } from "../../text/time.js";
 import { operate } from "../operate.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import * as z from "zod";
-import { parseInput } from "../../config/problems.js";
+import { parseInput } from "../../input/problems.js";
 import { resultSchema } from "../../monitor/monitor.js";
 import { topBlocks } from "../../monitor/settings.js";
 import { operate } from "../operate.js";

@@ -15,8 +15,8 @@ export function register(program: Command): void {
       const [{ damagedLines, explain, messagesIn }, { createRedactor }, { readTextFile }, { loadConfig }] =
         await Promise.all([
           import("../explanation.js"),
-          import("../../causes/redact.js"),
-          import("../../config/files.js"),
+          import("../../redaction/redact.js"),
+          import("../../input/files.js"),
           import("../../config/load.js"),
         ]);
       const redact = createRedactor(loadConfig(options.config).redact.patterns);

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { shorten } from "../../causes/shorten.js";
 import { loadConfig } from "../../config/load.js";
-import { UsageError } from "../../config/problems.js";
+import { UsageError } from "../../input/problems.js";
+import { shorten } from "../../redaction/shorten.js";
 import type { Page } from "../../replay/pages.js";
 import type { Replay, ReplayRequest } from "../../replay/replay.js";
 import type { Span } from "../../source/source.js";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { createRedactor } from "../../causes/redact.js";
-import { readTextFile } from "../../config/files.js";
 import { loadConfig } from "../../config/load.js";
 import type { Rejection } from "../../ingest/read.js";
+import { readTextFile } from "../../input/files.js";
+import { createRedactor } from "../../redaction/redact.js";
 import { plural } from "../../text/numbers.js";
 import { settle } from "../operate.js";
 import { type TargetOptions, withTargetOptions } from "../options.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { shorten } from "../../causes/shorten.js";
 import { type Status, statusSchema } from "../../monitor/status.js";
+import { shorten } from "../../redaction/shorten.js";
 import { formatDuration } from "../../text/duration.js";
 import { formatCount } from "../../text/numbers.js";
 import { operate } from "../operate.js";

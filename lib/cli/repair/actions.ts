@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
-import { readTextFile } from "../../config/files.js";
 import { loadConfig } from "../../config/load.js";
-import { UsageError } from "../../config/problems.js";
+import { checkPipeline, DEFAULT_PIPELINE, loadPipeline } from "../../config/load-pipeline.js";
+import { readTextFile } from "../../input/files.js";
+import { UsageError } from "../../input/problems.js";
 import type { Scenario } from "../../local/repair/demo.js";
 import { stsIn } from "../../repair/approval/proof.js";
 import { type Detail, detailSchema, listSchema, retrySchema } from "../../repair/desk/actions.js";
 import { ask, type Desk, vote } from "../../repair/desk/client.js";
 import { pipelineGraph, toMermaid } from "../../repair/pipeline/graph.js";
-import { checkPipeline, DEFAULT_PIPELINE, loadPipeline } from "../../repair/pipeline/load.js";
 import { withSuggestions } from "../../repair/pipeline/suggest.js";
 import type { KeptStep } from "../../repair/runs/messages.js";
 import { hasFailed } from "../../repair/runs/run.js";

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { UsageError } from "../../config/problems.js";
+import { UsageError } from "../../input/problems.js";
 import { blame, isUncommitted } from "../../repair/code/blame.js";
 import { describeBlame, describeImpact } from "../../repair/code/describe.js";
 import { type Git, GitError, gitLine, openGit, type Run, resolveCommit } from "../../repair/code/git.js";

@@ -1,4 +1,4 @@
-import { shorten } from "../../causes/shorten.js";
+import { shorten } from "../../redaction/shorten.js";
 import type { AuditRecord } from "../../repair/audit/record.js";
 import type { Detail, Summary } from "../../repair/desk/actions.js";
 import { nameOf, type Reflection } from "../../repair/runs/reflection.js";

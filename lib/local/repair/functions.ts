@@ -4,9 +4,9 @@ import { createHandler as collectorHandler } from "../../../functions/repair-col
 import { createHandler as deskHandler } from "../../../functions/repair-desk.js";
 import { type Ports, createHandler as workflowHandler } from "../../../functions/repair-workflow.js";
 import type { Config } from "../../config/config.js";
+import { repairShare } from "../../config/load-pipeline.js";
 import type { Desk } from "../../repair/desk/client.js";
 import { folderArtifacts } from "../../repair/jobs/artifacts.js";
-import { repairShare } from "../../repair/pipeline/load.js";
 import { createServices, type Services } from "../../repair/services.js";
 import { secretReader } from "../../runtime/secrets.js";
 import { invoke, type Runtime } from "../runtime.js";

@@ -4,7 +4,7 @@
  */
 import { AwsV4Signer } from "aws4fetch";
 import * as z from "zod";
-import { UsageError } from "../../config/problems.js";
+import { UsageError } from "../../input/problems.js";
 import type { Host } from "../../runtime/host.js";
 import { SECOND } from "../../text/duration.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { redactedSchema } from "../../causes/cause.js";
+import { redactedSchema } from "../../redaction/redacted.js";
 import { isMember, parsePrincipal } from "./identity.js";
 
 export const gateSchema = z.object({

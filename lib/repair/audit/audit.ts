@@ -1,4 +1,4 @@
-import { ownWords } from "../../causes/cause.js";
+import { ownWords } from "../../redaction/redacted.js";
 import { shortHash } from "../../text/hash.js";
 import { noticeOf } from "../notices.js";
 import type { Services } from "../services.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { redactedSchema } from "../../causes/cause.js";
+import { redactedSchema } from "../../redaction/redacted.js";
 import { activitySchema } from "../jobs/activity.js";
 import { roleSchema } from "../runs/messages.js";
 import { stateSchema } from "../runs/state.js";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import type { Redactor } from "../../causes/redact.js";
+import type { Redactor } from "../../redaction/redact.js";
 import type { Place } from "./frames.js";
 import type { Location } from "./location.js";
 import { isCode, isTest, withoutExtension } from "./paths.js";

@@ -1,5 +1,5 @@
-import type { Redactor } from "../../causes/redact.js";
-import { visibleText } from "../../causes/secrets/encodings.js";
+import type { Redactor } from "../../redaction/redact.js";
+import { visibleText } from "../../redaction/secrets/encodings.js";
 import { grammarOf, withSyntax } from "./parser.js";
 
 const PROSE = ["string", "template_string", "comment", "jsx_text"];

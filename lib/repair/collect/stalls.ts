@@ -1,4 +1,4 @@
-import { ownWords } from "../../causes/cause.js";
+import { ownWords } from "../../redaction/redacted.js";
 import { formatDuration, HOUR } from "../../text/duration.js";
 import { formatTime } from "../../text/time.js";
 import { appendAudit } from "../audit/log.js";

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { parseInput, UsageError } from "../../config/problems.js";
+import { parseInput, UsageError } from "../../input/problems.js";
 import { type Ballot, type Credentials, type Sts, signBallot } from "../approval/proof.js";
 import {
   type DeskRequest,

@@ -1,4 +1,4 @@
-import { parseInput, UsageError } from "../../config/problems.js";
+import { parseInput, UsageError } from "../../input/problems.js";
 import { readAudit } from "../audit/log.js";
 import { type KeptStep, keptStepSchema, lastGoodStep } from "../runs/messages.js";
 import { hasFailed, newRun, type Run } from "../runs/run.js";

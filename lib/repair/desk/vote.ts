@@ -1,5 +1,5 @@
-import { ownWords } from "../../causes/cause.js";
-import { UsageError } from "../../config/problems.js";
+import { UsageError } from "../../input/problems.js";
+import { ownWords } from "../../redaction/redacted.js";
 import { requireEnv } from "../../runtime/host.js";
 import { formatTime } from "../../text/time.js";
 import { identify, stsIn } from "../approval/proof.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { redactedSchema } from "../../causes/cause.js";
-import type { Redactor } from "../../causes/redact.js";
+import type { Redactor } from "../../redaction/redact.js";
+import { redactedSchema } from "../../redaction/redacted.js";
 
 /** One thing that a job or a model call did, for the audit. */
 export const activitySchema = z.discriminatedUnion("type", [

@@ -1,4 +1,4 @@
-import type { Redactor } from "../../causes/redact.js";
+import type { Redactor } from "../../redaction/redact.js";
 import { blame } from "../code/blame.js";
 import { brief } from "../code/briefing.js";
 import { type Git, gitLine, resolveCommit } from "../code/git.js";

@@ -1,4 +1,4 @@
-import type { Redactor } from "../../causes/redact.js";
+import type { Redactor } from "../../redaction/redact.js";
 import type { ReadSecret } from "../../runtime/secrets.js";
 import type { Run } from "../code/git.js";
 import type { Environment } from "../code/program.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { redactedSchema } from "../../causes/cause.js";
-import { secretReference } from "../../config/values.js";
+import { secretReference } from "../../input/values.js";
+import { redactedSchema } from "../../redaction/redacted.js";
 import { bugReportSchema, locationSchema, objectId } from "../code/location.js";
 import { proposalSchema } from "../model/proposal.js";
 import { protectedPaths } from "../model/settings.js";

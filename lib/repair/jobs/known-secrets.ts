@@ -1,5 +1,5 @@
-import type { Redacted } from "../../causes/cause.js";
-import { createRedactor, type Redactor } from "../../causes/redact.js";
+import { createRedactor, type Redactor } from "../../redaction/redact.js";
+import type { Redacted } from "../../redaction/redacted.js";
 import type { ReadSecret } from "../../runtime/secrets.js";
 
 /** A shorter one, such as the "none" that a local server is given, would be found in ordinary words. */

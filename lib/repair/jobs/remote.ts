@@ -1,4 +1,4 @@
-import type { SecretReference } from "../../config/values.js";
+import type { SecretReference } from "../../input/values.js";
 import { type Git, GitError, openGit } from "../code/git.js";
 import { PermanentError } from "../code/program.js";
 import type { GitHubRepository } from "../github/settings.js";

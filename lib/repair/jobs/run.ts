@@ -1,8 +1,8 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createRedactor } from "../../causes/redact.js";
-import { parseInput, UsageError } from "../../config/problems.js";
+import { parseInput, UsageError } from "../../input/problems.js";
+import { createRedactor } from "../../redaction/redact.js";
 import { describeError } from "../../runtime/errors.js";
 import { SecretError } from "../../runtime/secrets.js";
 import { MINUTE } from "../../text/duration.js";

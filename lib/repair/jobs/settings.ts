@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { share } from "../../config/values.js";
+import { share } from "../../input/values.js";
 import { branchName, gitHubRepositorySchema } from "../github/settings.js";
 
 // No schema here transforms its input, so parsed settings can travel in a request and be parsed again.

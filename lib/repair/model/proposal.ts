@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { redactedSchema } from "../../causes/cause.js";
+import { redactedSchema } from "../../redaction/redacted.js";
 
 /** With this limit, a proposal and the evidence about it fit in one step of a durable function. */
 export const MAX_PROPOSAL_BYTES = 48_000;

@@ -1,5 +1,5 @@
-import type { Redacted } from "../../causes/cause.js";
 import { ChainExhaustedError } from "../../client/chain.js";
+import type { Redacted } from "../../redaction/redacted.js";
 import type { ReadSecret } from "../../runtime/secrets.js";
 import { type Briefing, briefingSchema } from "../code/briefing.js";
 import type { BugReport } from "../code/location.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { glob, oneOrMany, secretReference, wholeNumber } from "../../config/values.js";
+import { glob, oneOrMany, secretReference, wholeNumber } from "../../input/values.js";
 import { serviceUrl } from "../github/settings.js";
 
 const model = z.string().min(1).max(2048);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { oneOrMany } from "../../config/values.js";
+import { oneOrMany } from "../../input/values.js";
 import { shortHash } from "../../text/hash.js";
 import { typeAt } from "./mapping.js";
 import { SKILLS, type Skill, type SkillName } from "./skills.js";

@@ -5,7 +5,7 @@ import {
   ListBuildsForProjectCommand,
   StartBuildCommand,
 } from "@aws-sdk/client-codebuild";
-import { ownWords } from "../../causes/cause.js";
+import { ownWords } from "../../redaction/redacted.js";
 import { withTimeout } from "../../runtime/host.js";
 import { MINUTE } from "../../text/duration.js";
 import type { Artifacts } from "../jobs/artifacts.js";

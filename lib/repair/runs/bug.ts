@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { redactedSchema } from "../../causes/cause.js";
-import { wholeNumber } from "../../config/values.js";
+import { wholeNumber } from "../../input/values.js";
+import { redactedSchema } from "../../redaction/redacted.js";
 import { bugReportSchema } from "../code/location.js";
 
 /** 1 is the most urgent. */

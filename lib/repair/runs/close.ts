@@ -1,4 +1,4 @@
-import type { Redacted } from "../../causes/cause.js";
+import type { Redacted } from "../../redaction/redacted.js";
 import { appendAudit, readAudit } from "../audit/log.js";
 import type { AuditEvent } from "../audit/record.js";
 import type { Services } from "../services.js";

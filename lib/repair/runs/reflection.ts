@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { type Redacted, redactedSchema } from "../../causes/cause.js";
-import type { Redactor } from "../../causes/redact.js";
+import type { Redactor } from "../../redaction/redact.js";
+import { type Redacted, redactedSchema } from "../../redaction/redacted.js";
 import { formatDuration, MINUTE } from "../../text/duration.js";
 import type { AuditRecord } from "../audit/record.js";
 import { tokensIn } from "../jobs/activity.js";

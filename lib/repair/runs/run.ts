@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { redactedSchema } from "../../causes/cause.js";
+import { redactedSchema } from "../../redaction/redacted.js";
 import { MINUTE } from "../../text/duration.js";
 import { shortHash } from "../../text/hash.js";
 import { gateSchema } from "../approval/tally.js";

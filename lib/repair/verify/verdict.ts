@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { type CauseClass, ownWords, type Redacted, redactedSchema } from "../../causes/cause.js";
+import type { CauseClass } from "../../causes/cause.js";
+import { ownWords, type Redacted, redactedSchema } from "../../redaction/redacted.js";
 import { formatCount, formatRate } from "../../text/numbers.js";
 
 /** One side of the comparison: the canary or the rest, after or before. */

@@ -1,4 +1,4 @@
-import { ownWords, type Redacted } from "../../causes/cause.js";
+import { ownWords, type Redacted } from "../../redaction/redacted.js";
 import { formatDuration, MINUTE, SECOND } from "../../text/duration.js";
 import type { AuditEvent } from "../audit/record.js";
 import type { JobName, JobOutputs, JobRequest } from "../jobs/contract.js";

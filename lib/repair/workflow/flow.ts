@@ -1,4 +1,4 @@
-import { ownWords, type Redacted } from "../../causes/cause.js";
+import { ownWords, type Redacted } from "../../redaction/redacted.js";
 import { describeError } from "../../runtime/errors.js";
 import type { Source } from "../../source/source.js";
 import { audit } from "../audit/audit.js";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { ownWords, type Redacted } from "../../causes/cause.js";
+import { ownWords, type Redacted } from "../../redaction/redacted.js";
 import { formatDuration, SECOND } from "../../text/duration.js";
 import { shortHash } from "../../text/hash.js";
 import { type Gate, personOf, tally } from "../approval/tally.js";

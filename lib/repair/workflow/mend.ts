@@ -1,5 +1,5 @@
 /** The first half of a run: from the bug to a tested pull request. */
-import { ownWords, type Redacted } from "../../causes/cause.js";
+import { ownWords, type Redacted } from "../../redaction/redacted.js";
 import { plural } from "../../text/numbers.js";
 import type { CheckoutOutput, PublishOutput, TestOutput } from "../jobs/contract.js";
 import type { Rejection } from "../model/proposal.js";

@@ -1,5 +1,5 @@
 /** The second half of a run: from the pull request to a verified deploy, or back. */
-import { ownWords, type Redacted } from "../../causes/cause.js";
+import { ownWords, type Redacted } from "../../redaction/redacted.js";
 import type { Source } from "../../source/source.js";
 import type { DeployOutput, JobRequest, Rollout } from "../jobs/contract.js";
 import type { DeployTarget } from "../jobs/settings.js";

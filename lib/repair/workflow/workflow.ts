@@ -1,4 +1,4 @@
-import { ownWords } from "../../causes/cause.js";
+import { ownWords } from "../../redaction/redacted.js";
 import type { Rollout } from "../jobs/contract.js";
 import { evidenceOf, type News } from "../notices.js";
 import { deployStep, versionId } from "../pipeline/pipeline.js";

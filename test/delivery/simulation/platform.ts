@@ -1,5 +1,5 @@
 /** What goes wrong in one schedule: blocks that fail for a while, and a model chain that reports its runs. */
-import { ownWords } from "../../../lib/causes/cause.js";
+import { ownWords } from "../../../lib/redaction/redacted.js";
 import { FULL_MINUTES, HOURS, RECENT_MINUTES, type Source } from "../../../lib/source/source.js";
 import { MINUTE } from "../../../lib/text/duration.js";
 import { NOON } from "../../support/ingest.js";

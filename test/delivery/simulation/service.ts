@@ -1,6 +1,7 @@
 /** The far end of a channel. It fails in every way that a service can, and judges what it is sent. */
-import type { ChannelType, Outcome } from "../../../lib/channels/channel.js";
+
 import type { Alert } from "../../../lib/delivery/alert.js";
+import type { ChannelType, Outcome } from "../../../lib/delivery/channel.js";
 import { scopeKey } from "../../../lib/episodes/episode.js";
 import { SECOND } from "../../../lib/text/duration.js";
 import type { Dice, Invocation, Scheduler } from "./scheduler.js";

@@ -1,5 +1,5 @@
 /** One seeded schedule: the real monitor, ingest and notifiers through a stormy half hour, then calm, then a verdict. */
-import { createRedactor } from "../../../lib/causes/redact.js";
+
 import { discord } from "../../../lib/channels/discord/index.js";
 import { pagerduty } from "../../../lib/channels/pagerduty/index.js";
 import { webhook } from "../../../lib/channels/webhook/index.js";
@@ -12,6 +12,7 @@ import { ingestEvents } from "../../../lib/ingest/ingest.js";
 import { check } from "../../../lib/monitor/check.js";
 import { ack } from "../../../lib/monitor/quieten.js";
 import { monitorSettingsSchema } from "../../../lib/monitor/settings.js";
+import { createRedactor } from "../../../lib/redaction/redact.js";
 import { NO_TELEMETRY } from "../../../lib/runtime/host.js";
 import { memoryTable } from "../../../lib/runtime/memory-table.js";
 import type { Table } from "../../../lib/runtime/table.js";

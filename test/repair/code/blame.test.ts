@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { describe, expect, it, vi } from "vitest";
 import { register } from "../../../lib/cli/commands/repair.js";
-import { UsageError } from "../../../lib/config/problems.js";
+import { UsageError } from "../../../lib/input/problems.js";
 import { blame } from "../../../lib/repair/code/blame.js";
 import { jobBench, plainGit } from "../../support/jobs.js";
 import { gitRepository, pythonRepository } from "../../support/repositories.js";

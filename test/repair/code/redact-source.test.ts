@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { expect, it } from "vitest";
-import { createRedactor } from "../../../lib/causes/redact.js";
+import { createRedactor } from "../../../lib/redaction/redact.js";
 import { redactSource } from "../../../lib/repair/code/redact-source.js";
 
 const redact = createRedactor(["ACME-\\d+"]);

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { expect, it } from "vitest";
-import { createRedactor } from "../../../lib/causes/redact.js";
+import { createRedactor } from "../../../lib/redaction/redact.js";
 import { createJournal } from "../../../lib/repair/jobs/activity.js";
 
 it("keeps a job's record redacted and small, with each command's last words and every security event", () => {

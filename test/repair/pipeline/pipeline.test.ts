@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { parseConfig } from "../../../lib/config/config.js";
-import { parseInput } from "../../../lib/config/problems.js";
+import { checkPipeline, loadPipeline } from "../../../lib/config/load-pipeline.js";
+import { parseInput } from "../../../lib/input/problems.js";
 import { pipelineGraph, toMermaid } from "../../../lib/repair/pipeline/graph.js";
-import { checkPipeline, loadPipeline } from "../../../lib/repair/pipeline/load.js";
 import { pipelineSchema, versionId } from "../../../lib/repair/pipeline/pipeline.js";
 import { withSuggestions } from "../../../lib/repair/pipeline/suggest.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { regularExpression } from "../config/values.js";
+import { regularExpression } from "../input/values.js";
 
 export const redactSettingsSchema = z.strictObject({
   patterns: z.array(regularExpression).max(100).default([]).describe("Regular expressions for your own secrets"),

@@ -1,4 +1,4 @@
-import { before, eachMatch, matchAt } from "../scan.js";
+import { before, eachMatch, matchAt } from "../../text/scan.js";
 import { NAME_HINTS, secrecyOf } from "./key-names.js";
 import { endOfPassphrase } from "./passphrases.js";
 import { isSecretValue, looksRandom, type Name, type Tie } from "./plausibility.js";

@@ -1,4 +1,4 @@
-import { matchAt } from "../scan.js";
+import { matchAt } from "../../text/scan.js";
 
 const OPENING_QUOTE = /[bur]?(\\{0,15})("""|["'`“‘])/y;
 const CLOSING_QUOTES: Readonly<Record<string, string>> = { "“": "”", "‘": "’" };

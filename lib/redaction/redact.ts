@@ -1,5 +1,5 @@
-import type { Redacted } from "./cause.js";
-import { eachMatch } from "./scan.js";
+import { eachMatch } from "../text/scan.js";
+import type { Redacted } from "./redacted.js";
 import { findPositionalSecrets } from "./secrets/commands.js";
 import { unsafeEndOf, unsafeStartOf } from "./secrets/cut-edges.js";
 import { decodeEscapes, visibleText } from "./secrets/encodings.js";

@@ -1,9 +1,9 @@
 import { parse } from "yaml";
-import type { Config } from "../../config/config.js";
-import { readYamlFile } from "../../config/load.js";
-import { parseInput, UsageError } from "../../config/problems.js";
-import { namesPeople } from "../approval/identity.js";
-import { deployStep, type Pipeline, pipelineSchema } from "./pipeline.js";
+import { parseInput, UsageError } from "../input/problems.js";
+import { readYamlFile } from "../input/yaml.js";
+import { namesPeople } from "../repair/approval/identity.js";
+import { deployStep, type Pipeline, pipelineSchema } from "../repair/pipeline/pipeline.js";
+import type { Config } from "./config.js";
 
 export const DEFAULT_PIPELINE = `name: default
 version: 1

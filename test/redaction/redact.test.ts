@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { createRedactor } from "../../lib/causes/redact.js";
+import { createRedactor } from "../../lib/redaction/redact.js";
 import {
   ALPHABETS,
   CARRIERS,

@@ -1,4 +1,4 @@
-import { eachMatch } from "../scan.js";
+import { eachMatch } from "../../text/scan.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: terminal escapes begin with one
 const TERMINAL_ESCAPES = /\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))/g;

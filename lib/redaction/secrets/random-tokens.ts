@@ -1,4 +1,4 @@
-import { before, eachMatch } from "../scan.js";
+import { before, eachMatch } from "../../text/scan.js";
 import { type Finder, secret } from "./span.js";
 
 /** For each letter, those that commonly follow it. These 270 pairs make up 97% of the pairs in technical English. */

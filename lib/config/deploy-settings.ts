@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { duration, oneOrMany, wholeNumber } from "../config/values.js";
+import { duration, oneOrMany, wholeNumber } from "../input/values.js";
 import { DAY, MINUTE } from "../text/duration.js";
 
 /** The periods that CloudWatch Logs accepts, up to a year. */

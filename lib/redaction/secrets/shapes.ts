@@ -1,4 +1,4 @@
-import { before, eachMatch } from "../scan.js";
+import { before, eachMatch } from "../../text/scan.js";
 import { type Finder, type Label, secret } from "./span.js";
 
 /** Where the pattern has a group, the secret is that group, which ends the match; the rest is context and stays. */

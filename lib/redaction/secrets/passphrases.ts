@@ -1,4 +1,4 @@
-import { matchAt } from "../scan.js";
+import { matchAt } from "../../text/scan.js";
 import { isProse, type Name, type Tie } from "./plausibility.js";
 
 const REST_OF_LINE = /[^\n]*/y;

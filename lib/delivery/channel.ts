@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import type { Alert } from "../delivery/alert.js";
 import type { Episode, Scope } from "../episodes/episode.js";
 import type { Host } from "../runtime/host.js";
 import type { ReadSecret } from "../runtime/secrets.js";
+import type { Alert } from "./alert.js";
 
 /** What became of one call. Delivery redacts the reason, and does all the waiting and retrying. */
 export type Outcome =

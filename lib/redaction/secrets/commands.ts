@@ -1,4 +1,4 @@
-import { eachMatch } from "../scan.js";
+import { eachMatch } from "../../text/scan.js";
 import { type Finder, secret } from "./span.js";
 import { endOfBare, readQuoted } from "./values.js";
 
