@@ -3,8 +3,8 @@ import { posix } from "node:path";
 import { describe, expect, it } from "vitest";
 
 /** From the core outwards, as the architecture page lists them. A folder imports no later one. */
-const LAYERS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(lib\/\w+|functions|bin)` /gm)].map(
-  ([, folder]) => `${folder}/`,
+const LAYERS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(lib\/[\w.]+|functions|bin)` /gm)].map(
+  ([, layer]) => layer,
 );
 
 const files = ["bin", "functions", "lib"].flatMap((root) =>
@@ -14,8 +14,7 @@ const files = ["bin", "functions", "lib"].flatMap((root) =>
 );
 
 function layerOf(path) {
-  // The package's entry is as far out as the other entries.
-  return posix.dirname(path) === "lib" ? LAYERS.length : LAYERS.findIndex((folder) => path.startsWith(folder));
+  return LAYERS.findIndex((layer) => path.startsWith(layer));
 }
 
 function importsOf(path) {
