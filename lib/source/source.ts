@@ -121,3 +121,6 @@ export interface Source {
   /** Checks the connection, the tables and columns, the index on the time filter, and that the user is read-only. */
   examine(now: number): Promise<Finding[]>;
 }
+
+/** Not a block: a platform's whole runs. They are judged like one, and stay out of the blocks' totals. */
+export const RUNS = "(runs)";

@@ -1,36 +1,59 @@
-import type { Span } from "./source.js";
+import type { Database } from "./database.js";
 
-/** In SQL an outcome is its index here. The first three are the finished ones. */
-export const OUTCOMES = ["succeeded", "failed", "cancelled", "pending", "waiting"] as const;
-export const [SUCCEEDED, FAILED, CANCELLED, PENDING, WAITING] = [0, 1, 2, 3, 4];
+/**
+ * In SQL a state is its index here.
+ * - `pending`: queued or running, and so expected to end soon.
+ * - `waiting`: for a person, an input or a date. It is never overdue.
+ * - `retrying`: its last attempt failed, and another is planned.
+ * - `excluded`: not real work, such as a dry run. It counts nowhere.
+ */
+export const STATES = ["succeeded", "failed", "cancelled", "pending", "waiting", "retrying", "excluded"] as const;
+export const [SUCCEEDED, FAILED, CANCELLED, PENDING, WAITING, RETRYING, EXCLUDED] = [0, 1, 2, 3, 4, 5, 6];
 
-/** Where a platform keeps its executions, as pieces of SQL. Every query is written once, over these. */
+/** How a column holds a time: as `timestamp` (in UTC) or `timestamptz`, or as a number since 1970. */
+export type TimeUnit = "timestamp" | "seconds" | "milliseconds";
+
+/** Which rows a statement wants, by the time they were added. */
+export interface Added {
+  /** The condition on the table's own column, in a form that its index can serve. */
+  where(column: string, unit?: TimeUnit): string;
+  /** No wanted row was added before this, in epoch milliseconds. */
+  since: number;
+}
+
+/** Where a job system keeps its executions, as pieces of SQL. Every query is written once, over these. */
 export interface Tables {
   /**
-   * A SELECT of: `block` (text, null if unknown), `outcome`, `failed` (the same fact, in a form that the planner has
-   * statistics for), `added`, `finished` (never null), `id`, `run`, `cohort` (all text), and what the pieces below need.
-   * It may leave out executions that finished before `since`.
+   * A SELECT of the wanted rows. A statement pays only for the columns that it uses, so look things up with subqueries
+   * or LEFT JOINs on unique keys, and keep them out of WHERE.
+   *
+   * | Column | Type | |
+   * |---|---|---|
+   * | `block` | text | Null if unknown |
+   * | `state` | int | See `STATES` |
+   * | `added` | time | The column given to `added.where`. It must not move when a job is retried |
+   * | `due` | time | Since when it has been expected to run or end; null means `added` |
+   * | `started`, `finished` | time | Null if unknown. For `retrying`, `finished` is when the attempt failed |
+   * | `failures` | int | The attempts that have failed so far; null where attempts are not numbered |
+   * | `id`, `run`, `user_id` | text | Null if the system has none |
+   *
+   * A time is a `timestamp` in UTC or a `timestamptz`. Further columns may serve `error` and `labels`.
    */
-  executions(since: number): string;
-  /** Of the execution `e`, as text. They are worked out only for the failures that are read. */
+  executions(added: Added): string;
+  /** The error of the execution `e`, as text. It is worked out only for the failures that are read. */
   error: string;
-  user: string;
+  /** By name, such as `model` or `cohort`: the label's value for the execution `e`, as text. */
+  labels?: Readonly<Record<string, string>>;
   /** The name of the block with this id. Without it, a block's id is its name. */
   nameOf?(id: string): string;
-  /**
-   * Where finding an execution's block is the costly part: a SELECT of `block`, `outcome`, `added` and `finished` for
-   * those that meet the condition, as `StatsRequest.focus` allows. `:focus` holds its blocks, as a JSON array.
-   */
-  focused?(condition: string, minTrouble: number): string;
-  /** A cheap SELECT of `block` for each execution added in one span that logged an error in another. */
-  lateErrors?(added: Span, logged: Span): string;
-  /** How far back an ordinary check reads a busy table. */
-  lookback: number;
-  /** False when `id` is made up from the row, and may repeat. */
-  hasIds: boolean;
-  hasCohorts: boolean;
+  /** Turns what `error` gives into readable text, where SQL cannot. A long error comes as its two ends. */
+  decodeError?(stored: string): string;
+  /** Rows are known to be inserted up to this many milliseconds after their `added`. */
+  lateBy?: number;
   /** How to give the time filter an index. */
   indexAdvice: string;
-  /** A SELECT of `spelling`, for each execution added in the span whose outcome is not understood. */
-  unknownOutcomes?(span: Span): string;
+  /** A SELECT of `spelling`, for each wanted row whose state is not understood. */
+  unknownStates?(added: Added): string;
 }
+
+export type LoadTables = (database: Database) => Promise<Tables>;
