@@ -19,7 +19,7 @@ export interface Execution {
   count?: number;
 }
 
-/** One statement, however many executions. A block's node is `node-BLOCK_ID`, and a user's run `run-USER`. */
+/** One statement, however many executions. A block's node is `node-BLOCK_ID`. A user has one endless run, `run-USER`. */
 export async function insertExecutions(
   engine: SqlEngine,
   executions: readonly Execution[],
@@ -50,7 +50,10 @@ export async function insertExecutions(
      ), copies AS (SELECT *, md5(id || copy)::uuid::text AS execution FROM given, generate_series(1, count) copy),
      blocks AS (INSERT INTO ${s}."AgentBlock" SELECT DISTINCT block, name FROM given ON CONFLICT DO NOTHING),
      nodes AS (INSERT INTO ${s}."AgentNode" SELECT DISTINCT 'node-' || block, block, 'graph' FROM given ON CONFLICT DO NOTHING),
-     runs AS (INSERT INTO ${s}."AgentGraphExecution" SELECT DISTINCT 'run-' || who, who FROM given ON CONFLICT DO NOTHING),
+     runs AS (
+       INSERT INTO ${s}."AgentGraphExecution"
+       SELECT DISTINCT 'run-' || who, who, timestamp 'epoch', 'RUNNING'::${s}."AgentExecutionStatus" FROM given ON CONFLICT DO NOTHING
+     ),
      outputs AS (
        INSERT INTO ${s}."AgentNodeExecutionInputOutput"
        SELECT execution, 'error', output -> 0, coalesce(ended, added), NULL, execution FROM copies WHERE output IS NOT NULL

@@ -7,14 +7,24 @@ export function platformSchema(schema = "platform"): string {
     CREATE SCHEMA ${name};
 
     CREATE TYPE ${name}."AgentExecutionStatus" AS ENUM
-      ('INCOMPLETE', 'QUEUED', 'RUNNING', 'COMPLETED', 'TERMINATED', 'FAILED');
+      ('INCOMPLETE', 'QUEUED', 'RUNNING', 'COMPLETED', 'TERMINATED', 'FAILED', 'REVIEW');
 
     CREATE TABLE ${name}."AgentBlock" (id text PRIMARY KEY, name text NOT NULL UNIQUE);
 
     CREATE TABLE ${name}."AgentNode" (id text PRIMARY KEY, "agentBlockId" text NOT NULL, "agentGraphId" text NOT NULL);
     CREATE INDEX ON ${name}."AgentNode" ("agentBlockId");
 
-    CREATE TABLE ${name}."AgentGraphExecution" (id text PRIMARY KEY, "userId" text NOT NULL);
+    CREATE TABLE ${name}."AgentGraphExecution" (
+      id text PRIMARY KEY,
+      "userId" text NOT NULL,
+      "createdAt" timestamp(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+      "executionStatus" ${name}."AgentExecutionStatus" NOT NULL DEFAULT 'COMPLETED',
+      stats jsonb,
+      "updatedAt" timestamp(3),
+      "startedAt" timestamp(3),
+      "endedAt" timestamp(3)
+    );
+    CREATE INDEX ON ${name}."AgentGraphExecution" ("createdAt");
 
     CREATE TABLE ${name}."AgentNodeExecution" (
       id text PRIMARY KEY,

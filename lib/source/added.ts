@@ -11,6 +11,7 @@ export function toTimestamp(column: string, unit: TimeUnit): string {
 export function addedIn({ from, to }: Span): Added {
   return {
     since: from,
+    until: to,
     where(column, unit = "timestamp") {
       if (unit === "timestamp") return `${column} > ${timeLiteral(from)} AND ${column} <= ${timeLiteral(to)}`;
       // An integer column's index serves only whole numbers. The second pair makes the bounds exact.

@@ -1,9 +1,9 @@
 import type { Redactor } from "../redaction/redact.js";
 import { HOUR } from "../text/duration.js";
+import { addedIn } from "./added.js";
 import type { Database } from "./database.js";
 import { SourceError } from "./diagnose.js";
 import type { Finding } from "./source.js";
-import { timeLiteral, within } from "./sql-text.js";
 import type { Tables } from "./tables.js";
 
 type Verdict = Omit<Finding, "check">;
@@ -43,12 +43,12 @@ async function connection(database: Database): Promise<Verdict> {
 }
 
 async function columns(database: Database, tables: Tables, now: number): Promise<Verdict> {
-  const hour = { from: now - HOUR, to: now };
-  const executions = `(${tables.executions(hour.from)}) e`;
+  const hour = addedIn({ from: now - HOUR, to: now });
+  const executions = `(${tables.executions(hour)}) e`;
   await database.rows({
-    sql: `SELECT e::text, ${tables.error}, ${tables.user}, ${tables.nameOf?.("block") ?? "block"} FROM ${executions} LIMIT 0`,
+    sql: `SELECT e::text, ${tables.error}, ${tables.nameOf?.("block") ?? "block"} FROM ${executions} LIMIT 0`,
   });
-  const unknown = tables.unknownOutcomes?.(hour);
+  const unknown = tables.unknownStates?.(hour);
   const spellings = unknown
     ? await database.rows({ sql: `SELECT DISTINCT left(spelling, 200) FROM (${unknown}) unknown LIMIT ${EXAMPLES}` })
     : [];
@@ -59,7 +59,7 @@ async function columns(database: Database, tables: Tables, now: number): Promise
       mend: "Map them with CASE in source.query to succeeded, failed, cancelled, pending or waiting.",
     };
   }
-  const recent = await database.rows({ sql: `SELECT 1 FROM ${executions} WHERE ${within("added", hour)} LIMIT 1` });
+  const recent = await database.rows({ sql: `SELECT 1 FROM ${executions} LIMIT 1` });
   return {
     status: "ok",
     detail: `All can be read; ${recent.length > 0 ? "executions were" : "no execution was"} added in the last hour`,
@@ -68,14 +68,13 @@ async function columns(database: Database, tables: Tables, now: number): Promise
 
 /** With whole-table scans priced out, the plan shows whether an index can serve the filter, however small the table. */
 async function timeIndex(database: Database, tables: Tables, now: number): Promise<Verdict> {
-  // A fraction of a second that the user's own query will not have marks our condition in the plan.
-  const mark = 917;
-  const filter = `added > ${timeLiteral(now - HOUR)} AND added <= ${timeLiteral(now - (now % 1000) + mark, mark)}`;
+  // A moment that the user's own query will not have marks our condition in the plan, in any unit of time.
+  const to = now - (now % 1000) + 917;
   const plan = await database.rows({
-    sql: `EXPLAIN SELECT FROM (${tables.executions(now - HOUR)}) e WHERE ${filter}`,
+    sql: `EXPLAIN SELECT FROM (${tables.executions(addedIn({ from: now - HOUR, to }))}) e`,
     settings: { enable_seqscan: "off" },
   });
-  const indexed = plan.some(([line]) => new RegExp(`Index Cond: .*\\.${mark}${mark}`).test(String(line)));
+  const indexed = plan.some(([line]) => new RegExp(`Index Cond: .*(\\.917\\b|${to})`).test(String(line)));
   return indexed
     ? { status: "ok", detail: "The time filter uses an index" }
     : { status: "warning", detail: "No index serves the time filter", mend: tables.indexAdvice };

@@ -38,11 +38,20 @@ const select = z
     return text.trim();
   });
 
+const failuresOnly = z
+  .boolean()
+  .describe("The table keeps no successes, so alerts go by the number of failures and not by their share");
+
+/** The keys of a job system that Blockwatch knows, with the schema that it installs itself in. */
+function presetKeys(schema: string): { schema: z.ZodDefault<z.ZodString>; failuresOnly: z.ZodOptional<z.ZodBoolean> } {
+  return { schema: schemaName.default(schema), failuresOnly: failuresOnly.optional() };
+}
+
 export const sourceSchema = z.discriminatedUnion(
   "type",
   [
     z.strictObject(
-      { type: z.literal("autogpt").default("autogpt"), schema: schemaName.default("platform") },
+      { type: z.literal("autogpt").default("autogpt"), ...presetKeys("platform") },
       {
         error: (issue) =>
           issue.code === "unrecognized_keys" && issue.keys.includes("query")
@@ -50,17 +59,17 @@ export const sourceSchema = z.discriminatedUnion(
             : undefined,
       },
     ),
-    z.strictObject({ type: z.literal("pg-boss"), schema: schemaName.default("pgboss") }),
+    z.strictObject({ type: z.literal("pg-boss"), ...presetKeys("pgboss") }),
     z.strictObject({
       type: z.literal("sql"),
       query: select.describe(
-        "One SELECT with the columns name, outcome, added_at, finished_at and error; optionally id, run_id, user_id and cohort",
+        "One SELECT with the columns name, outcome, added_at, finished_at and error; optionally id, run_id, user_id, started_at, due_at, attempts, cohort and label_*",
       ),
-      lookback: duration(HOUR, DAY)
-        .prefault("1h")
-        .describe("On a busy table, an ordinary check reads only the jobs added this recently"),
+      lookback: duration(HOUR, DAY).prefault("1h").describe("How long after its added_at a row may still be inserted"),
+      failuresOnly: failuresOnly.optional(),
     }),
   ],
   { error: ({ code }) => (code === "invalid_union" ? "expected autogpt, pg-boss or sql" : undefined) },
 );
 export type SourceSettings = z.output<typeof sourceSchema>;
+export type PresetType = Exclude<SourceSettings["type"], "sql">;

@@ -19,6 +19,8 @@ export interface Added {
   where(column: string, unit?: TimeUnit): string;
   /** No wanted row was added before this, in epoch milliseconds. */
   since: number;
+  /** Given when every row from `since` to this moment is wanted, and not just a few of them. */
+  until?: number;
 }
 
 /** Where a job system keeps its executions, as pieces of SQL. Every query is written once, over these. */

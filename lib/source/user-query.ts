@@ -1,7 +1,8 @@
+import { toTimestamp } from "./added.js";
 import type { Database } from "./database.js";
 import { SourceError } from "./diagnose.js";
-import { quoteName, within } from "./sql-text.js";
-import { OUTCOMES, type Tables } from "./tables.js";
+import { quoteName } from "./sql-text.js";
+import { type Added, CANCELLED, FAILED, PENDING, RETRYING, SUCCEEDED, type Tables, WAITING } from "./tables.js";
 
 /** Each column's name, then others that are understood. Case and underscores do not matter. */
 const COLUMNS = {
@@ -13,84 +14,158 @@ const COLUMNS = {
   id: ["execution_id", "job_id"],
   run_id: ["run"],
   user_id: ["user"],
+  started_at: [],
+  due_at: [],
+  attempts: ["attempt"],
   cohort: [],
 } as const;
-type Column = keyof typeof COLUMNS;
-const REQUIRED: readonly Column[] = ["name", "outcome", "added_at", "finished_at", "error"];
+type Role = keyof typeof COLUMNS;
+const REQUIRED: readonly Role[] = ["name", "outcome", "added_at", "finished_at", "error"];
 
-const SPELLINGS: Record<(typeof OUTCOMES)[number], string> = {
+const SPELLINGS = {
   succeeded: "succeeded success successful completed complete done finished ok passed true",
   failed: "failed failure fail error errored dead discarded crashed timeout timed_out false",
   cancelled: "cancelled canceled terminated aborted skipped revoked",
-  pending:
-    "pending queued enqueued created new available running active started executing processing in_progress retry retrying retryable",
-  waiting: "waiting scheduled delayed deferred paused blocked incomplete",
+  running: "running active started executing processing in_progress",
+  queued: "pending queued enqueued created new available",
+  retry: "retry retrying retryable up_for_retry",
+  scheduled: "scheduled delayed deferred",
+  waiting: "waiting paused blocked incomplete",
 };
 
-/** Asks the database which columns the user's SELECT has, and fits it to the shape that every query reads. */
-export async function userTables(database: Database, query: string, lookback: number): Promise<Tables> {
-  const columns = await database.columns(query);
-  const plain = (name: string): string => name.toLowerCase().replaceAll("_", "");
-  const find = (column: Column): { name: string; type: string } | undefined =>
-    [column, ...COLUMNS[column]].flatMap((name) => columns.filter((found) => plain(found.name) === plain(name)))[0];
-  const value = (column: Column): string => {
-    const found = find(column);
-    return found ? `q.${quoteName(found.name)}` : "NULL";
-  };
+interface Column {
+  name: string;
+  type: string;
+}
+/** A column of the user's SELECT, which is `q`. */
+interface Found {
+  sql: string;
+  type: string;
+}
+type Find = (role: Role) => Found | undefined;
 
-  const missing = REQUIRED.filter((column) => !find(column));
+const NUMBER = /^(int[248]|(small|big)?serial|float[48]|numeric)$/;
+/** As seconds this is the year 5138, and as milliseconds 1973, so a number's size tells its unit. */
+const FIRST_MILLISECONDS = 1e11;
+
+/** Asks the database which columns the user's SELECT has, and fits it to the shape that every query reads. */
+export async function userTables(database: Database, query: string): Promise<Tables> {
+  const columns = await database.columns(query);
+  const find: Find = (role) => findColumn(columns, role);
+  checkColumns(columns, find);
+
+  const text = (role: Role): string => `${find(role)?.sql ?? "NULL"}::text`;
+  const labels = findLabels(columns);
+  const state = stateOf(find);
+  const rows = (added: Added): string => `(${query}) q WHERE ${addedFilter(find("added_at"), added)}`;
+  return {
+    executions: (added) => `
+      SELECT ${text("name")} AS block, ${state} AS state, ${time(find("added_at"))} AS added,
+        ${time(find("due_at"))} AS due, ${time(find("started_at"))} AS started, ${time(find("finished_at"))} AS finished,
+        ${failedAttempts(find, state)} AS failures,
+        ${text("id")} AS id, ${text("run_id")} AS run, ${text("user_id")} AS user_id, ${find("error")?.sql} AS error
+        ${[...labels.values()].map((sql, index) => `, ${sql}::text AS label_${index}`).join("")}
+      FROM ${rows(added)}`,
+    error: errorText(find("error")?.type),
+    labels: Object.fromEntries([...labels.keys()].map((name, index) => [name, `e.label_${index}`])),
+    indexAdvice: "Create an index on the column behind added_at, and select that column without a cast or a function.",
+    unknownStates: (added) =>
+      `SELECT ${text("outcome")} AS spelling FROM ${rows(added)} AND NOT ${outcomeIs(find, ...Object.values(SPELLINGS))}`,
+  };
+}
+
+function findColumn(columns: readonly Column[], role: Role): Found | undefined {
+  const plain = (name: string): string => name.toLowerCase().replaceAll("_", "");
+  const [found] = [role, ...COLUMNS[role]].flatMap((name) => columns.filter((it) => plain(it.name) === plain(name)));
+  // A `SELECT *` may give an optional column twice, and then it cannot be read.
+  if (!found || (!REQUIRED.includes(role) && isRepeated(columns, found))) return undefined;
+  return { sql: `q.${quoteName(found.name)}`, type: found.type };
+}
+
+function isRepeated(columns: readonly Column[], column: Column): boolean {
+  return columns.some((other) => other !== column && other.name === column.name);
+}
+
+function findLabels(columns: readonly Column[]): Map<string, string> {
+  const labels = new Map<string, string>();
+  for (const column of columns) {
+    const name = /^label_(.+)/i.exec(column.name)?.[1]?.toLowerCase();
+    if (name && !isRepeated(columns, column)) labels.set(name, `q.${quoteName(column.name)}`);
+  }
+  const cohort = findColumn(columns, "cohort");
+  return cohort ? labels.set("cohort", cohort.sql) : labels;
+}
+
+function checkColumns(columns: readonly Column[], find: Find): void {
+  const missing = REQUIRED.filter((role) => !find(role));
   if (missing.length > 0) {
     throw new SourceError(
       `source.query gives no column named ${missing.join(" or ")}; it gives ${columns.map(({ name }) => name).join(", ")}`,
       `Name the column with AS, as in "SELECT … AS ${missing[0]}".`,
     );
   }
-  for (const column of ["added_at", "finished_at"] as const) {
-    const type = find(column)?.type;
-    if (!type?.startsWith("timestamp")) {
+  for (const role of ["added_at", "finished_at"] as const) {
+    const type = find(role)?.type ?? "";
+    if (!type.startsWith("timestamp") && !NUMBER.test(type)) {
       throw new SourceError(
-        `The column ${column} of source.query is ${type}, not a timestamp`,
-        "Cast it with ::timestamptz, or convert Unix time with to_timestamp().",
+        `The column ${role} of source.query is ${type}, not a timestamp or a number of seconds or milliseconds since 1970`,
+        "Cast it with ::timestamptz.",
       );
     }
   }
+}
 
+function time(column: Found | undefined): string {
+  if (column?.type.startsWith("timestamp")) return column.sql;
+  if (!column || !NUMBER.test(column.type)) return "NULL::timestamptz";
+  // Zero stands for "not yet" in many tables.
+  return `CASE WHEN ${column.sql} <= 0 THEN NULL
+    WHEN ${column.sql} < ${FIRST_MILLISECONDS} THEN ${toTimestamp(column.sql, "seconds")}
+    WHEN ${column.sql} < ${FIRST_MILLISECONDS * 1000} THEN ${toTimestamp(column.sql, "milliseconds")} END`;
+}
+
+/** Asking for both units costs one more look into the index, and is right even for a table that is still empty. */
+function addedFilter(column: Found | undefined, added: Added): string {
+  const { sql = "NULL", type = "" } = column ?? {};
+  if (!NUMBER.test(type)) return added.where(sql);
+  return `((${added.where(sql, "seconds")}) OR (${added.where(sql, "milliseconds")}))`;
+}
+
+function outcomeIs(find: Find, ...spellings: string[]): string {
+  const words = spellings.flatMap((list) => list.split(" "));
+  const forms = words.flatMap((word) => ["_", "-", " ", ""].map((joint) => word.replaceAll("_", joint)));
   // This runs for every row, and in the C collation lower() is several times faster.
-  const spelling = `lower(${value("outcome")}::text COLLATE "C")`;
-  const isOneOf = (words: string): string => {
-    const forms = words.split(" ").flatMap((word) => ["_", "-", " ", ""].map((joint) => word.replace("_", joint)));
-    return `${spelling} IN ('${[...new Set(forms)].join("', '")}')`;
-  };
-  const cases = OUTCOMES.map((outcome, index) => `WHEN ${isOneOf(SPELLINGS[outcome])} THEN ${index}`);
-  const added = value("added_at");
-  const hasIds = find("id") !== undefined;
-  const executions = `
-    SELECT ${value("name")}::text AS block,
-      CASE ${cases.join(" ")} ELSE ${OUTCOMES.indexOf("pending")} END AS outcome,
-      ${isOneOf(SPELLINGS.failed)} AS failed,
-      ${added} AS added, coalesce(${value("finished_at")}, ${added}) AS finished,
-      ${hasIds ? `${value("id")}::text` : `md5(concat(${REQUIRED.map(value).join(", ")}, ${value("user_id")}))`} AS id,
-      ${value("run_id")}::text AS run, ${value("cohort")}::text AS cohort,
-      ${value("error")} AS error, ${value("user_id")}::text AS "user"
-    FROM (${query}) q`;
+  return `lower(${find("outcome")?.sql}::text COLLATE "C") IN ('${[...new Set(forms)].join("', '")}')`;
+}
 
-  return {
-    executions: () => executions,
-    error: errorText(find("error")?.type),
-    user: 'e."user"',
-    lookback,
-    hasIds,
-    hasCohorts: find("cohort") !== undefined,
-    indexAdvice: "Create an index on the column behind added_at, and select that column without a cast or a function.",
-    unknownOutcomes: (span) => `
-      SELECT ${value("outcome")}::text AS spelling FROM (${query}) q
-      WHERE ${within(added, span)} AND NOT ${isOneOf(Object.values(SPELLINGS).join(" "))}`,
-  };
+function attempts(find: Find): string | undefined {
+  const column = find("attempts");
+  return column && NUMBER.test(column.type) ? `least(${column.sql}, 1000000)::int` : undefined;
+}
+
+function stateOf(find: Find): string {
+  const { succeeded, failed, cancelled, queued, retry, scheduled, waiting } = SPELLINGS;
+  const hasError = `${find("error")?.sql}::text NOT IN ('', 'null', '{}', '[]')`;
+  // Some systems put a failed job straight back in the queue. Only its attempts tell it from a new one.
+  const requeued = attempts(find) ? `OR ${outcomeIs(find, queued)} AND ${find("attempts")?.sql} > 0` : "";
+  return `CASE WHEN ${outcomeIs(find, succeeded)} THEN ${SUCCEEDED} WHEN ${outcomeIs(find, failed)} THEN ${FAILED}
+    WHEN ${outcomeIs(find, cancelled)} THEN ${CANCELLED}
+    WHEN (${outcomeIs(find, retry, scheduled)} ${requeued}) AND ${hasError} THEN ${RETRYING}
+    WHEN ${outcomeIs(find, scheduled, waiting)} THEN ${WAITING} ELSE ${PENDING} END`;
+}
+
+/** `attempts` counts those that have started, so all but the last have failed. */
+function failedAttempts(find: Find, state: string): string {
+  const started = attempts(find);
+  if (!started) return "NULL::int";
+  return `CASE WHEN ${find("attempts")?.sql} IS NULL THEN NULL
+    WHEN ${state} IN (${FAILED}, ${RETRYING}) THEN greatest(${started}, 1) ELSE greatest(${started} - 1, 0) END`;
 }
 
 function errorText(type: string | undefined): string {
   if (type === "jsonb") return "e.error #>> '{}'";
-  // Unlike jsonb, json stores escapes that cannot be turned into text. One such error must not blind the monitor.
+  if (type !== "json") return "e.error::text";
+  // Unlike jsonb, json stores escapes that cannot be turned into text. One such error must not stop the check.
   const unreadable = String.raw`'\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd'`;
-  return type === "json" ? `regexp_replace(e.error::text, ${unreadable}, 'gi')::json #>> '{}'` : "e.error::text";
+  return `regexp_replace(e.error::text, ${unreadable}, 'gi')::json #>> '{}'`;
 }

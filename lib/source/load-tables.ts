@@ -1,0 +1,13 @@
+import type { Database } from "./database.js";
+import { PRESETS } from "./presets/index.js";
+import { readSchema } from "./presets/preset.js";
+import type { SourceSettings } from "./settings.js";
+import type { Tables } from "./tables.js";
+import { userTables } from "./user-query.js";
+
+/** Sends one statement, to learn which columns there are. */
+export async function loadTables(database: Database, settings: SourceSettings): Promise<Tables> {
+  if (settings.type === "sql") return userTables(database, settings.query);
+  const preset = PRESETS[settings.type];
+  return preset.tables(await readSchema(database, preset, settings.schema));
+}

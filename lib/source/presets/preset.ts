@@ -1,0 +1,38 @@
+import type { Database } from "../database.js";
+import { quoteName } from "../sql-text.js";
+import type { Tables } from "../tables.js";
+
+/** One job system: how to recognise it, and how to read it. */
+export interface Preset {
+  /** As its makers write it. */
+  title: string;
+  /** The tables that every version has, each with a few of its columns. `init` recognises the system by them. */
+  signature: Readonly<Record<string, readonly string[]>>;
+  /** Tables that are used if they exist and may be read. */
+  optional?: readonly string[];
+  tables(schema: Schema): Tables;
+}
+
+/** The installation at hand. Versions of a system differ in their tables and columns. */
+export interface Schema {
+  /** The table's full name, quoted. */
+  table(name: string): string;
+  /** Whether the column exists, and the database user may read it. */
+  has(table: string, column: string): boolean;
+}
+
+export async function readSchema(database: Database, preset: Preset, schema: string, prefix = ""): Promise<Schema> {
+  const names = [...Object.keys(preset.signature), ...(preset.optional ?? [])].map((name) => prefix + name);
+  const rows = await database.rows({
+    sql: `
+      SELECT c.relname::text, a.attname::text
+      FROM pg_namespace s JOIN pg_class c ON c.relnamespace = s.oid JOIN pg_attribute a ON a.attrelid = c.oid
+      WHERE s.nspname = :schema::name AND c.relname = ANY (ARRAY(SELECT jsonb_array_elements_text(:names::jsonb)::name))
+        AND a.attnum > 0 AND NOT a.attisdropped AND has_column_privilege(c.oid, a.attnum, 'SELECT')`,
+    parameters: { schema, names: JSON.stringify(names) },
+  });
+  return {
+    table: (name) => `${quoteName(schema)}.${quoteName(prefix + name)}`,
+    has: (table, column) => rows.some((row) => row[0] === prefix + table && row[1] === column),
+  };
+}
