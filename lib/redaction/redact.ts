@@ -8,6 +8,7 @@ import { findRandomTokens } from "./secrets/random-tokens.js";
 import { SHAPES } from "./secrets/shapes.js";
 import { type Finder, LABELS, replaceSpans, type Span, secret } from "./secrets/span.js";
 import { shorten } from "./shorten.js";
+import { compileUserPattern, slowPatternWarning } from "./user-pattern.js";
 
 export interface Redactor {
   /** Removes what is secret or personal, then cuts the result to `maxLength` characters. */
@@ -24,16 +25,24 @@ const MAX_PASSES = 5;
 /** A user's pattern may match across spaces, so more than the last word before a cut is in doubt. */
 const PATTERN_MARGIN = 100;
 
+class SlowPatternError extends Error {}
+
 export function createRedactor(patterns: readonly string[] = []): Redactor {
   const finders = [...BUILT_IN, ...patterns.map(patternFinder)];
 
   const settle = (text: string, dropped: Span[] = []): string => {
-    let result = replaceSpans(text, dropped.concat(findSecrets(text, finders)));
-    for (let pass = 1, last = text; pass < MAX_PASSES && result !== last; pass++) {
-      last = result;
-      result = replaceSpans(last, findSecrets(last, finders));
+    try {
+      let result = replaceSpans(text, dropped.concat(findSecrets(text, finders)));
+      for (let pass = 1, last = text; pass < MAX_PASSES && result !== last; pass++) {
+        last = result;
+        result = replaceSpans(last, findSecrets(last, finders));
+      }
+      return result;
+    } catch (error) {
+      // What the pattern would have matched is unknown, so none of the text is safe.
+      if (error instanceof SlowPatternError) return `[redacted] ${error.message}`;
+      throw error;
     }
-    return result;
   };
 
   const redact = (text: string, maxLength = Infinity): Redacted =>
@@ -63,19 +72,21 @@ function findSecrets(text: string, finders: readonly Finder[]): Span[] {
 }
 
 /** A user's pattern, kept off the labels, or a second redaction would redact the word "redacted". */
-function patternFinder(source: string): Finder {
-  const pattern = new RegExp(source, "g");
+function patternFinder(source: string, position: number): Finder {
+  const pattern = compileUserPattern(source);
   return (text, spans) => {
+    const matches = pattern.findAll(text);
+    if (!matches) throw new SlowPatternError(slowPatternWarning(`redact.patterns[${position}]`));
+    if (matches.length === 0) return;
     const inLabel = new Uint8Array(text.length);
     eachMatch(LABELS, text, ({ 0: label, index }) => inLabel.fill(1, index, index + label.length));
-    eachMatch(pattern, text, ({ 0: found, index }) => {
-      let [start, end] = [index, index + found.length];
+    for (let [start, end] of matches) {
       while (start < end && inLabel[start]) start++;
       while (start < end && inLabel[end - 1]) end--;
       // Without the `u` flag a pattern can match half of a character.
       if (start < end)
         spans.push(secret(start - Number(isSecondHalf(text, start)), end + Number(isSecondHalf(text, end))));
-    });
+    }
   };
 }
 
