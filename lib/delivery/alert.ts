@@ -1,12 +1,12 @@
 import type { Episode, Scope } from "../episodes/episode.js";
 
-/** One thing that a channel is owed. It is derived from an item and the channel's cursor, and never stored. */
+/** One update that is pending for a channel. It is derived from an item and the channel's cursor, and never stored. */
 export interface Alert {
   /** The same whenever this is sent again, so that a repeat is recognisable: "3f2a9c01b7de-2". */
   id: string;
   /**
    * What is news to this channel. `opened` is the first that it hears of an open episode, which may already be
-   * acknowledged. `missed` opened and closed without a recorded post; an unrecorded one may have told of it.
+   * acknowledged. `missed` opened and closed without a recorded post; an unrecorded one may have announced it.
    */
   transition: "opened" | "escalated" | "reminder" | "acknowledged" | "closed" | "missed" | "notice";
   scope: Scope;

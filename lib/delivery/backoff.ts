@@ -1,12 +1,12 @@
 import type { Clock } from "../runtime/host.js";
 import { DAY, MINUTE, SECOND } from "../text/duration.js";
 import type { Outcome } from "./channel.js";
-import type { Trouble } from "./ledger.js";
+import type { Trouble } from "./channel-store.js";
 
 export const CALL_TIMEOUT = 10 * SECOND;
 /** Left over after the last call, to record its outcome. */
 const RESERVE = 5 * SECOND;
-const BLIND_TRIES = 5;
+const MOST_BACKOFF_TRIES = 5;
 /** A call that timed out may have arrived, so each further one may be a repeat. */
 const MOST_TIMEOUTS = 2;
 const FIRST_PAUSE = 250;
@@ -32,17 +32,17 @@ export async function waitForTurn(time: number, { clock, timeLeft }: Timing): Pr
 }
 
 /** Calls until the outcome is final, or until the waiting is better left to a later wake-up. */
-export async function persist(call: () => Promise<Outcome>, timing: Timing): Promise<Outcome> {
-  let [blindTries, timeouts] = [0, 0];
+export async function callWithRetries(call: () => Promise<Outcome>, timing: Timing): Promise<Outcome> {
+  let [backoffTries, timeouts] = [0, 0];
   for (let tries = 1; ; tries++) {
     const outcome = await call();
     if (outcome.result !== "retry") return outcome;
-    if (outcome.after === undefined) blindTries++;
+    if (outcome.after === undefined) backoffTries++;
     if (outcome.timedOut) timeouts++;
-    if (tries >= MOST_TRIES || blindTries >= BLIND_TRIES || timeouts >= MOST_TIMEOUTS) return outcome;
+    if (tries >= MOST_TRIES || backoffTries >= MOST_BACKOFF_TRIES || timeouts >= MOST_TIMEOUTS) return outcome;
     const pause =
       outcome.after === undefined
-        ? jittered(FIRST_PAUSE * 2 ** (blindTries - 1), timing)
+        ? jittered(FIRST_PAUSE * 2 ** (backoffTries - 1), timing)
         : outcome.after + jittered(FIRST_PAUSE, timing);
     if (!(await waitForTurn(timing.clock.now() + pause, timing))) return outcome;
   }

@@ -15,13 +15,13 @@ export type Outcome =
   | { result: "retry"; reason: string; after?: number | undefined; timedOut?: true }
   /** The service refuses this message, and would take another. */
   | { result: "rejected"; reason: string }
-  /** Nothing will get through until a person mends the channel. */
+  /** Nothing will get through until a person fixes the channel. */
   | { result: "broken"; reason: string };
 
 /** One call to a service. When it succeeds, the cursors of its alerts advance. */
 export interface Post<Payload> {
   alerts: readonly Alert[];
-  /** Absent when these alerts mean nothing to this service, so that they count as told without a call. */
+  /** Absent when these alerts mean nothing to this service, so that they count as sent without a call. */
   payload?: Payload | undefined;
 }
 
@@ -31,7 +31,7 @@ export interface RenderContext {
   channel: string;
   /** The deployment's name, which tells two stacks apart in one channel. */
   deployment: string;
-  /** Every episode that is open and routed to this channel, whether or not it is owed. */
+  /** Every episode that is open and routed to this channel, whether or not it has a pending alert. */
   open: readonly { scope: Scope; episode: Episode }[];
 }
 

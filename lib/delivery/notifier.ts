@@ -8,8 +8,8 @@ import { dynamoTable } from "../runtime/dynamo-table.js";
 import type { Host } from "../runtime/host.js";
 import { type Handler, observed, once } from "../runtime/middleware.js";
 import { secretReader } from "../runtime/secrets.js";
+import { bindChannel } from "./bound-channel.js";
 import type { ChannelType } from "./channel.js";
-import { courier } from "./courier.js";
 import { deliver } from "./deliver.js";
 import { routeSchema } from "./route.js";
 import { readWakeReason } from "./wake-reason.js";
@@ -25,7 +25,7 @@ const settingsSchema = z.object({
 const eventSchema = z.object({ Records: z.array(z.object({ body: z.string() })).default([]) });
 
 /**
- * The Lambda handler for one type of channel. A failed post does not fail the invocation: what is owed is in the
+ * The Lambda handler for one type of channel. A failed post does not fail the invocation: pending alerts are in the
  * table and not in the message, and a message left in a FIFO queue would hold up the wake-ups behind it.
  */
 export function notifierHandler<Settings, Payload>(type: ChannelType<Settings, Payload>, host: Host): Handler<void> {
@@ -40,12 +40,12 @@ export function notifierHandler<Settings, Payload>(type: ChannelType<Settings, P
   });
 
   return middy(async (event: unknown, context: Context) => {
-    const { channel, secrets, ...wired } = wiring();
+    const { channel: settings, secrets, ...wired } = wiring();
     const reasons = eventSchema.parse(event).Records.map(({ body }) => readWakeReason(body));
     await deliver(
       {
         ...wired,
-        courier: courier(type, channel, secrets, host, secretReader(host)),
+        channel: bindChannel(type, settings, secrets, host, secretReader(host)),
         clock: host.clock,
         random: host.random,
         telemetry: host.telemetry,

@@ -11,7 +11,7 @@ const WAKE_REASONS = [
   "enrol",
 ] as const;
 
-/** All that a queue message says. The reason changes when a channel is tried, never what it is owed. */
+/** All that a queue message says. The reason changes when a channel is tried, never what is pending for it. */
 export type WakeReason = (typeof WAKE_REASONS)[number];
 
 /** Any message at all is a wake-up. */

@@ -1,6 +1,6 @@
 import type { Alert } from "../delivery/alert.js";
-import { type Health, ledger } from "../delivery/ledger.js";
-import { account } from "../delivery/owed.js";
+import { channelStore, type Health } from "../delivery/channel-store.js";
+import { findPending } from "../delivery/pending.js";
 import { evidenceSchema, type Item, type Scope } from "../episodes/episode.js";
 import type { Observation } from "../episodes/reduce.js";
 import { ownWords } from "../redaction/redacted.js";
@@ -28,8 +28,8 @@ export function readChannels(
 ): Promise<ChannelState[]> {
   return Promise.all(
     settings.recipients.map(async (recipient) => {
-      const { health, cursors } = await ledger(table, recipient.name).read();
-      const owed = account(items, cursors, recipient, now).owed.filter(({ episode }) => health || !episode.end);
+      const { health, cursors } = await channelStore(table, recipient.name).read();
+      const owed = findPending(items, cursors, recipient, now).pending.filter(({ episode }) => health || !episode.end);
       const oldest = owed.reduce((time, alert) => Math.min(time, dueAt(alert)), now);
       const owedSince = owed.length > 0 ? Math.max(oldest, health?.since ?? oldest) : undefined;
       return { name: recipient.name, type: recipient.type, health, owed, owedSince };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ledger } from "../delivery/ledger.js";
+import { channelStore } from "../delivery/channel-store.js";
 import { itemStore } from "../episodes/store.js";
 import { describeError } from "../runtime/errors.js";
 import type { Finding } from "../source/source.js";
@@ -53,13 +53,13 @@ async function secrets({ table, settings, clock, wake }: Monitor): Promise<Findi
     const mend = "Add one under `channels` in the config.";
     return [{ check: "Channels", status: "warning", detail: "none, so nobody would be told", mend }];
   }
-  const before = await Promise.all(names.map((name) => ledger(table, name).readHealth()));
+  const before = await Promise.all(names.map((name) => channelStore(table, name).readHealth()));
   await wake("examine");
   return Promise.all(
     names.map(async (name, index): Promise<Finding> => {
       const check = `Secrets of ${name}`;
       const answer = await poll(clock, async () => {
-        const examined = (await ledger(table, name).readHealth())?.examined;
+        const examined = (await channelStore(table, name).readHealth())?.examined;
         return examined?.times === before[index]?.examined?.times ? undefined : examined;
       });
       if (!answer) {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
-import { type Health, ledger } from "../delivery/ledger.js";
+import { channelStore, type Health } from "../delivery/channel-store.js";
 import { evidenceSchema } from "../episodes/episode.js";
 import { postNotice } from "../episodes/store.js";
 import { UsageError } from "../input/problems.js";
@@ -32,7 +32,7 @@ export async function testChannels(
     );
   }
 
-  const before = await Promise.all(tested.map(({ name }) => ledger(table, name).readHealth()));
+  const before = await Promise.all(tested.map(({ name }) => channelStore(table, name).readHealth()));
   const evidence = evidenceSchema.parse({ summary: "this channel works, and nothing is wrong" });
   const audience = tested.map(({ name }) => name);
   const notice = { id: randomUUID(), name: ownWords("Blockwatch test"), evidence, audience };
@@ -43,7 +43,7 @@ export async function testChannels(
   const channels = await Promise.all(
     tested.map(async ({ name, type }, index) => {
       const outcome = await poll(clock, async () => {
-        const { health, cursors } = await ledger(table, name).read();
+        const { health, cursors } = await channelStore(table, name).read();
         return outcomeOf(before[index], health, cursors.has(key), clock.now());
       });
       return { name, type, ...(outcome ?? silent) };

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { DynamoDBClient, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { ledger } from "../../lib/delivery/ledger.js";
-import { account } from "../../lib/delivery/owed.js";
+import { channelStore } from "../../lib/delivery/channel-store.js";
+import { findPending } from "../../lib/delivery/pending.js";
 import { itemStore, silenceStore } from "../../lib/episodes/store.js";
 import { LOCAL_TABLE, startDynamo } from "../../lib/local/dynamo.js";
 import { localEndpoint } from "../../lib/local/server.js";
@@ -37,7 +37,7 @@ afterAll(() => dynamo.close());
 
 describe("format 1", () => {
   const channel = async (name) => {
-    const { health, cursors } = await ledger(table, name).read();
+    const { health, cursors } = await channelStore(table, name).read();
     return [...cursors, ["health", health]];
   };
   const monitor = async () =>
@@ -70,8 +70,13 @@ describe("format 1", () => {
 
   it("goes on owing a channel just what it was owed", async () => {
     const owedTo = async (name) => {
-      const { cursors } = await ledger(table, name).read();
-      const { owed } = account(await itemStore(table).all(), cursors, { name, route: {}, pages: false }, minute(30));
+      const { cursors } = await channelStore(table, name).read();
+      const { pending: owed } = findPending(
+        await itemStore(table).all(),
+        cursors,
+        { name, route: {}, pages: false },
+        minute(30),
+      );
       return owed.map(({ scope, transition }) => `${scope.name} ${transition}`).sort();
     };
 

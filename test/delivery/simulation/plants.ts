@@ -1,18 +1,18 @@
 /** Bugs that the simulation must catch, each with the kind of violation that gives it away. */
-import type { Parcel } from "../../../lib/delivery/courier.js";
+import type { RenderedPost } from "../../../lib/delivery/bound-channel.js";
 import type { Plant } from "./simulate.js";
 
-const repacking = (change: (pack: (alerts) => Parcel[], alerts) => Parcel[]): Plant => ({
-  delivery: ({ courier, ...rest }) => ({
+const rendering = (change: (render: (alerts) => RenderedPost[], alerts) => RenderedPost[]): Plant => ({
+  delivery: ({ channel, ...rest }) => ({
     ...rest,
-    courier: { ...courier, pack: (alerts, context) => change((some) => courier.pack(some, context), alerts) },
+    channel: { ...channel, render: (alerts, context) => change((some) => channel.render(some, context), alerts) },
   }),
 });
 
 const misreading = (misread: (outcome) => unknown): Plant =>
-  repacking((pack, alerts) =>
-    pack(alerts).map(({ send, ...parcel }) => ({
-      ...parcel,
+  rendering((render, alerts) =>
+    render(alerts).map(({ send, ...post }) => ({
+      ...post,
       send: send && { rich: () => send.rich().then(misread), plain: () => send.plain().then(misread) },
     })),
   );
@@ -21,8 +21,8 @@ export const PLANTS: { bug: string; shows: string; plant: Plant }[] = [
   {
     bug: "the cursor advances before the post",
     shows: "lost",
-    // A parcel with nothing to send is recorded at once.
-    plant: repacking((pack, alerts) => pack(alerts).flatMap((parcel) => [{ alerts: parcel.alerts }, parcel])),
+    // A post with nothing to send is recorded at once.
+    plant: rendering((render, alerts) => render(alerts).flatMap((post) => [{ alerts: post.alerts }, post])),
   },
   {
     bug: "a 429 is final",
@@ -37,13 +37,13 @@ export const PLANTS: { bug: string; shows: string; plant: Plant }[] = [
   {
     bug: "cursors advance only after the last post",
     shows: "repeated",
-    plant: repacking((pack, alerts) => [...pack(alerts).map(({ send }) => ({ alerts: [], send })), { alerts }]),
+    plant: rendering((render, alerts) => [...render(alerts).map(({ send }) => ({ alerts: [], send })), { alerts }]),
   },
   {
     bug: "an end overwrites its unsent opening",
     shows: "out of order",
-    plant: repacking((pack, alerts) =>
-      pack(
+    plant: rendering((render, alerts) =>
+      render(
         alerts.map((alert) => (alert.transition === "missed" ? Object.assign(alert, { transition: "closed" }) : alert)),
       ),
     ),
@@ -51,7 +51,7 @@ export const PLANTS: { bug: string; shows: string; plant: Plant }[] = [
   {
     bug: "the newest alert is sent first",
     shows: "out of order",
-    plant: repacking((pack, alerts) => pack(alerts.toReversed())),
+    plant: rendering((render, alerts) => render(alerts.toReversed())),
   },
   {
     bug: "a tick wakes no notifier",

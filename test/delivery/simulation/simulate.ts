@@ -5,7 +5,7 @@ import { pagerduty } from "../../../lib/channels/pagerduty/index.js";
 import { webhook } from "../../../lib/channels/webhook/index.js";
 import { parseConfig } from "../../../lib/config/config.js";
 import { monitorShare } from "../../../lib/config/shares.js";
-import { courier } from "../../../lib/delivery/courier.js";
+import { bindChannel } from "../../../lib/delivery/bound-channel.js";
 import { type Delivery, deliver } from "../../../lib/delivery/deliver.js";
 import type { Episode, Scope } from "../../../lib/episodes/episode.js";
 import { ingestEvents } from "../../../lib/ingest/ingest.js";
@@ -150,7 +150,7 @@ export async function simulate(seed: number, { plant = {}, only }: Options = {})
           ...partsOf(invocation),
           recipient,
           deployment: config.name,
-          courier: courier(type, config.channels[recipient.name], [], undefined, undefined),
+          channel: bindChannel(type, config.channels[recipient.name], [], undefined, undefined),
           random: roll.random,
           timeLeft: () => deadline - time.now,
         };

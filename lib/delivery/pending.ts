@@ -1,7 +1,7 @@
 import { type Episode, type Item, isAtLeast, type Scope, scopeKey } from "../episodes/episode.js";
 import { RETENTION } from "../episodes/store.js";
 import type { Alert } from "./alert.js";
-import type { Cursor } from "./ledger.js";
+import type { Cursor } from "./channel-store.js";
 import { isRouted, type Recipient } from "./route.js";
 
 export interface ScopedEpisode {
@@ -9,72 +9,72 @@ export interface ScopedEpisode {
   episode: Episode;
 }
 
-export interface Account {
+export interface PendingAlerts {
   /** Oldest first, so that one episode's end comes before the next one's opening. */
-  owed: Alert[];
+  pending: Alert[];
   /** Over, and none of this channel's business. Recording that keeps a later change of route from replaying them. */
-  passed: ScopedEpisode[];
+  skipped: ScopedEpisode[];
   /** Open, and this channel's business. */
   open: ScopedEpisode[];
 }
 
-/** What a channel is owed follows from the items and its cursors alone, so a crash anywhere loses nothing. */
-export function account(
+/** What is pending for a channel follows from the items and its cursors alone, so a crash anywhere loses nothing. */
+export function findPending(
   items: ReadonlyMap<string, Item>,
   cursors: ReadonlyMap<string, Cursor>,
   recipient: Recipient,
   now: number,
-): Account {
-  const result: Account = { owed: [], passed: [], open: [] };
+): PendingAlerts {
+  const result: PendingAlerts = { pending: [], skipped: [], open: [] };
   for (const [key, { scope, episodes }] of items) {
     const history = cursors.get(key)?.told ?? [];
     const isFiring = episodes.some(({ seq, end }) => seq > 0 && !end);
     for (const episode of episodes) {
       if (episode.seq === 0 || (episode.end && episode.end.at + RETENTION < now)) continue;
-      const told = history.find(({ id }) => id === episode.id);
+      const lastSent = history.find(({ id }) => id === episode.id);
       // Whoever heard of the opening hears of the end, whatever has become of the route.
-      if (!told && !isRouted(recipient, scope, episode)) {
-        if (episode.end) result.passed.push({ scope, episode });
+      if (!lastSent && !isRouted(recipient, scope, episode)) {
+        if (episode.end) result.skipped.push({ scope, episode });
         continue;
       }
       if (!episode.end) result.open.push({ scope, episode });
-      if (told && told.seq >= episode.seq) continue;
-      result.owed.push({
+      if (lastSent && lastSent.seq >= episode.seq) continue;
+      result.pending.push({
         id: `${episode.id}-${episode.seq}`,
-        transition: transition(episode, told),
+        transition: transition(episode, lastSent),
         scope,
         episode,
-        forgotten: episode === episodes[0] && !told ? forgotten(episode, history) : 0,
+        forgotten: episode === episodes[0] && !lastSent ? forgotten(episode, history) : 0,
         failingAgain: episode.end !== undefined && isFiring,
       });
     }
   }
   // Not by `changedAt`: a slow acknowledgement can date an episode before the end of the one that it follows.
-  result.owed.sort((a, b) => a.episode.openedAt - b.episode.openedAt);
+  result.pending.sort((a, b) => a.episode.openedAt - b.episode.openedAt);
   return result;
 }
 
-function transition(episode: Episode, told: Cursor["told"][number] | undefined): Alert["transition"] {
+function transition(episode: Episode, lastSent: Cursor["told"][number] | undefined): Alert["transition"] {
   if (episode.change === "notice") return "notice";
-  if (episode.end) return told ? "closed" : "missed";
-  if (!told) return "opened";
-  return isAtLeast(told.severity, episode.severity) ? episode.change : "escalated";
+  if (episode.end) return lastSent ? "closed" : "missed";
+  if (!lastSent) return "opened";
+  return isAtLeast(lastSent.severity, episode.severity) ? episode.change : "escalated";
 }
 
 function forgotten(oldestKept: Episode, history: Cursor["told"]): number {
-  const lastEndTold = Math.max(0, ...history.filter(({ open }) => !open).map(({ number }) => number));
-  return oldestKept.end ? Math.max(0, oldestKept.number - 1 - lastEndTold) : 0;
+  const lastEndSent = Math.max(0, ...history.filter(({ open }) => !open).map(({ number }) => number));
+  return oldestKept.end ? Math.max(0, oldestKept.number - 1 - lastEndSent) : 0;
 }
 
-/** The cursors that change once these episodes, as they stand now, have been told. */
-export function advance(
+/** The cursors that change once these episodes, as they stand now, have been sent. */
+export function advanceCursors(
   items: ReadonlyMap<string, Item>,
   cursors: ReadonlyMap<string, Cursor>,
-  told: readonly ScopedEpisode[],
+  sent: readonly ScopedEpisode[],
   now: number,
 ): Map<string, Cursor> {
   const changed = new Map<string, Cursor>();
-  for (const { scope, episode } of told) {
+  for (const { scope, episode } of sent) {
     const key = scopeKey(scope);
     const { id, number, seq, severity } = episode;
     const others = ((changed.get(key) ?? cursors.get(key))?.told ?? []).filter(

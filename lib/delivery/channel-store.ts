@@ -40,7 +40,7 @@ const healthSchema = z.object({
   /** The service asked for no call before this. Nothing overrides it. */
   notBefore: z.number().optional(),
   trouble: troubleSchema.optional(),
-  /** Alerts rejected even as plain text. They stay owed, behind all others. */
+  /** Alerts rejected even as plain text. They stay pending, behind all others. */
   setAside: z.array(z.string()).default([]),
   /** The notifier's answer to `doctor`, which may not read the secrets itself. */
   examined: z.object({ times: z.number(), problem: redactedSchema.optional() }).optional(),
@@ -53,25 +53,25 @@ type Entry = z.output<typeof entrySchema>;
 /** No item has this key: theirs all hold a colon. */
 const HEALTH = "health";
 
-export interface LedgerState {
+export interface ChannelRecords {
   /** Absent until the channel's first run. */
   health: Health | undefined;
   cursors: Map<string, Cursor>;
 }
 
 /** A channel's cursors and health. Only its own notifier writes them. */
-export interface Ledger {
-  read(): Promise<LedgerState>;
+export interface ChannelStore {
+  read(): Promise<ChannelRecords>;
   readHealth(): Promise<Health | undefined>;
   writeCursors(cursors: ReadonlyMap<string, Cursor>): Promise<void>;
   writeHealth(health: Health): Promise<void>;
 }
 
-export function ledger(table: Table, channel: string): Ledger {
+export function channelStore(table: Table, channel: string): ChannelStore {
   const entries = collection(table, `channel#${channel}`, entrySchema, expiry);
   return {
     async read() {
-      const state: LedgerState = { health: undefined, cursors: new Map() };
+      const state: ChannelRecords = { health: undefined, cursors: new Map() };
       for (const [key, entry] of await entries.all()) {
         if (entry.type === "health") state.health = entry;
         else state.cursors.set(key, entry);
@@ -87,7 +87,7 @@ export function ledger(table: Table, channel: string): Ledger {
   };
 }
 
-/** A cursor outlives all that it could keep from being told twice. */
+/** A cursor outlives all that it could keep from being sent twice. */
 function expiry(entry: Entry): number | undefined {
   return entry.type === "cursor" && !entry.told.some(({ open }) => open) ? entry.at + RETENTION + DAY : undefined;
 }

@@ -1,22 +1,22 @@
 import type { Redactor } from "../redaction/redact.js";
 import type { Telemetry } from "../runtime/host.js";
 import type { Alert } from "./alert.js";
-import { askedToWaitUntil, nextTry, persist, type Timing, waitForTurn } from "./backoff.js";
+import { askedToWaitUntil, callWithRetries, nextTry, type Timing, waitForTurn } from "./backoff.js";
+import type { BoundChannel, RenderedPost } from "./bound-channel.js";
 import type { Outcome } from "./channel.js";
-import type { Courier, Parcel } from "./courier.js";
-import type { Health, Trouble } from "./ledger.js";
+import type { Health, Trouble } from "./channel-store.js";
 import type { Recipient } from "./route.js";
 
 export interface Sender extends Timing {
   recipient: Recipient;
-  courier: Courier;
+  channel: BoundChannel;
   redact: Redactor;
   telemetry: Telemetry;
 }
 
 /** What one run does with its alerts, besides sending them. */
-export interface Desk {
-  pack(alerts: readonly Alert[]): Parcel[];
+export interface RunActions {
+  render(alerts: readonly Alert[]): RenderedPost[];
   /** Advances their cursors. */
   record(alerts: readonly Alert[]): Promise<void>;
   save(health: Health): Promise<void>;
@@ -28,18 +28,23 @@ export const MAX_REASON = 400;
 /** Enough to find the one alert in 256 that a service will not take, and few calls to one that takes none. */
 const MAX_SPLITS = 8;
 
-/** Sends the parcels in order, recording each before the next, and returns the channel's health afterwards. */
-export async function post(parcels: readonly Parcel[], before: Health, desk: Desk, sender: Sender): Promise<Health> {
+/** Sends the posts in order, recording each before the next, and returns the channel's health afterwards. */
+export async function sendPosts(
+  posts: readonly RenderedPost[],
+  before: Health,
+  run: RunActions,
+  sender: Sender,
+): Promise<Health> {
   const { clock, telemetry, recipient, redact } = sender;
   const health = { ...before };
-  const waiting = [...parcels];
+  const waiting = [...posts];
   let failure: Failure | undefined;
   let splits = 0;
 
-  for (let parcel = waiting.shift(); parcel; parcel = waiting.shift()) {
-    const { alerts, send } = parcel;
+  for (let post = waiting.shift(); post; post = waiting.shift()) {
+    const { alerts, send } = post;
     if (!send) {
-      await desk.record(alerts);
+      await run.record(alerts);
       continue;
     }
     const outcome = await attempt(send, health.notBefore ?? 0, sender);
@@ -53,10 +58,10 @@ export async function post(parcels: readonly Parcel[], before: Health, desk: Des
       health.setAside = health.setAside.filter((id) => !ids.includes(id));
       if (health.trouble && health.setAside.length === 0) {
         health.trouble = undefined;
-        // Before the cursors: once nothing is owed, no later post would show that the channel is mended.
-        await desk.save(health);
+        // Before the cursors: once nothing is pending, no later post would show that the channel works again.
+        await run.save(health);
       }
-      await desk.record(alerts);
+      await run.record(alerts);
       telemetry.metric("AlertsDelivered", alerts.length);
       telemetry.log("info", "Delivered", { channel: recipient.name, alerts: ids, warning: health.warning });
     } else if (outcome.result !== "rejected") {
@@ -65,12 +70,12 @@ export async function post(parcels: readonly Parcel[], before: Health, desk: Des
     } else if (alerts.length > 1 && splits++ < MAX_SPLITS) {
       // One alert may be to blame, and must not take the others with it.
       const half = Math.ceil(alerts.length / 2);
-      waiting.unshift(...desk.pack(alerts.slice(0, half)), ...desk.pack(alerts.slice(half)));
+      waiting.unshift(...run.render(alerts.slice(0, half)), ...run.render(alerts.slice(half)));
     } else {
       failure = outcome;
       // A post without alerts is the first half of the next one, which makes no sense alone.
       const rest = alerts.length > 0 ? [] : waiting.splice(0, waiting.findIndex((next) => next.alerts.length > 0) + 1);
-      const refused = idsOf([parcel, ...rest].flatMap((one) => one.alerts));
+      const refused = idsOf([post, ...rest].flatMap((one) => one.alerts));
       health.setAside = [...new Set([...health.setAside, ...refused])];
     }
   }
@@ -79,17 +84,17 @@ export async function post(parcels: readonly Parcel[], before: Health, desk: Des
 
 /** In full, and if that is rejected, as plain text. There is no outcome when the invocation has no time left. */
 async function attempt(
-  send: NonNullable<Parcel["send"]>,
+  send: NonNullable<RenderedPost["send"]>,
   notBefore: number,
   sender: Sender,
 ): Promise<Outcome | undefined> {
   if (!(await waitForTurn(notBefore, sender))) return undefined;
-  const rich = await persist(send.rich, sender);
+  const rich = await callWithRetries(send.rich, sender);
   if (rich.result !== "rejected") return rich;
 
   sender.telemetry.log("warn", "Rejected; sending plain text", { reason: sender.redact(rich.reason, MAX_REASON) });
   if (!(await waitForTurn(0, sender))) return undefined;
-  const plain = await persist(send.plain, sender);
+  const plain = await callWithRetries(send.plain, sender);
   const warning = `it went as plain text, since the full message was rejected (${rich.reason})`;
   return plain.result === "sent" ? { ...plain, warning: plain.warning ?? warning } : plain;
 }
@@ -106,7 +111,7 @@ async function troubleFrom(failure: Failure, earlier: Trouble | undefined, sende
     at: sender.clock.now(),
     failures,
     retryAt: nextTry(failure.result, failures, sender),
-    setup: await sender.courier.setup(),
+    setup: await sender.channel.settingsHash(),
   };
 }
 

@@ -9,29 +9,29 @@ import { CALL_TIMEOUT } from "./backoff.js";
 import type { ChannelType, Outcome, Post, RenderContext } from "./channel.js";
 
 /** A rendered post. Neither way of sending it throws. */
-export interface Parcel {
+export interface RenderedPost {
   alerts: readonly Alert[];
   send?: { rich(): Promise<Outcome>; plain(): Promise<Outcome> };
 }
 
 /** A channel with its settings and secrets bound, for the length of one invocation. */
-export interface Courier {
-  pack(alerts: readonly Alert[], context: RenderContext): Parcel[];
+export interface BoundChannel {
+  render(alerts: readonly Alert[], context: RenderContext): RenderedPost[];
   /** Changes when the settings or a secret do. */
-  setup(): Promise<string>;
+  settingsHash(): Promise<string>;
   /** Why a secret cannot be read, if one cannot. */
   secretProblem(): Promise<string | undefined>;
 }
 
 const NO_ANSWER: Outcome = { result: "retry", reason: `No answer in ${formatDuration(CALL_TIMEOUT)}`, timedOut: true };
 
-export function courier<Settings, Payload>(
+export function bindChannel<Settings, Payload>(
   type: ChannelType<Settings, Payload>,
   settings: Settings,
   secrets: readonly SecretReference[],
   host: Host,
   read: ReadSecret,
-): Courier {
+): BoundChannel {
   const readSecret = remembering(read);
   const readAll = (): Promise<PromiseSettledResult<string>[]> => Promise.allSettled(secrets.map(readSecret));
 
@@ -46,7 +46,7 @@ export function courier<Settings, Payload>(
     }
   };
 
-  const wrap = (post: Post<Payload>, context: RenderContext): Parcel => {
+  const wrap = (post: Post<Payload>, context: RenderContext): RenderedPost => {
     const { alerts, payload } = post;
     if (payload === undefined) return { alerts };
     const plain = (): Promise<Outcome> => call(() => type.renderPlain(post, settings, context));
@@ -54,9 +54,9 @@ export function courier<Settings, Payload>(
   };
 
   return {
-    pack: (alerts, context) =>
+    render: (alerts, context) =>
       alerts.length === 0 ? [] : type.render(alerts, settings, context).map((post) => wrap(post, context)),
-    async setup() {
+    async settingsHash() {
       const values = (await readAll()).map((result) => (result.status === "fulfilled" ? result.value : ""));
       // Sixteen bits notice a change, and are too few to test a guessed password against.
       return shortHash(JSON.stringify(settings), ...values).slice(0, 4);
