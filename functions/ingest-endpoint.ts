@@ -29,7 +29,7 @@ export function createHandler(host: Host): Handler<UrlResponse> {
     const settings = ingestShareSchema.parse(host.settings());
     const { endpoint } = settings.ingest;
     if (!endpoint) throw new Error("The endpoint has no secret. Set ingest.endpoint.secret in the config.");
-    const redact = createRedactor(settings.redact.patterns);
+    const redact = createRedactor(settings.redact);
     return {
       redact,
       clock: host.clock,

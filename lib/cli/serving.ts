@@ -39,7 +39,7 @@ export async function serve(options: ServeOptions): Promise<void> {
       const { ingest, madeSecret } = await openEndpoint(runtime, config, options.port);
       announce(options, config, ingest.endpoint, madeSecret);
 
-      const redact = createRedactor(config.redact.patterns);
+      const redact = createRedactor(config.redact);
       let said = "";
       const run = async (action: ScheduledAction): Promise<void> => {
         const message = await runtime.monitor(action).then(

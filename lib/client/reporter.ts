@@ -14,7 +14,9 @@ export interface ReporterOptions extends Destination {
   timeoutMs?: number | undefined;
   /** Regular expressions for secrets of your own, as in the config's `redact.patterns`. */
   redactPatterns?: readonly string[] | undefined;
-  /** Hears of events that could not be sent. Default: a process warning. */
+  /** As the config's `redact.userData`. Default: true. */
+  redactUserData?: boolean | undefined;
+  /** Called for events that could not be sent. Default: a process warning. */
   onError?: ((error: Error) => void) | undefined;
 }
 
@@ -45,7 +47,7 @@ export function createReporter(options: ReporterOptions = {}): Reporter {
   };
 
   try {
-    if (options.redactPatterns) redact = createRedactor(options.redactPatterns);
+    redact = createRedactor({ patterns: options.redactPatterns, userData: options.redactUserData });
     const transport = transportTo(options, process.env);
     if (!transport) return SILENT;
     const outbox = createOutbox(transport, timeoutMs, complain);

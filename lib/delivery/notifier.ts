@@ -34,7 +34,7 @@ export function notifierHandler<Settings, Payload>(type: ChannelType<Settings, P
     return {
       ...settings,
       channel: type.settings.parse(settings.channel),
-      redact: createRedactor(settings.redact.patterns),
+      redact: createRedactor(settings.redact),
       table: dynamoTable(host),
     };
   });

@@ -12,6 +12,6 @@ export function wireIngest(host: Host): IngestDeps {
     table: dynamoTable(host),
     clock: host.clock,
     wake: queueWaker(host, settings.channels),
-    redact: createRedactor(settings.redact.patterns),
+    redact: createRedactor(settings.redact),
   };
 }

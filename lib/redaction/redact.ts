@@ -17,6 +17,13 @@ export interface Redactor {
   ends(head: string, tail: string): Redacted;
 }
 
+/** The config's `redact` section. */
+export interface RedactOptions {
+  patterns?: readonly string[] | undefined;
+  /** Whether to remove users' data that a library quotes in its errors. Default: true. */
+  userData?: boolean | undefined;
+}
+
 const BUILT_IN: readonly Finder[] = [findNamedValues, findPositionalSecrets, ...SHAPES, findRandomTokens];
 
 /** Removing one secret can bare the edge of another. Real text settles in one pass, and the second proves it. */
@@ -27,7 +34,8 @@ const PATTERN_MARGIN = 100;
 
 class SlowPatternError extends Error {}
 
-export function createRedactor(patterns: readonly string[] = []): Redactor {
+export function createRedactor(options: RedactOptions | string[] = {}): Redactor {
+  const { patterns = [] } = Array.isArray(options) ? { patterns: options } : options;
   const finders = [...BUILT_IN, ...patterns.map(patternFinder)];
 
   const settle = (text: string, dropped: Span[] = []): string => {

@@ -25,7 +25,7 @@ export interface Services {
 
 export function createServices(host: Host, archive: Archive, table: Table = dynamoTable(host)): Services {
   const settings = repairShareSchema.parse(host.settings());
-  const redact = createRedactor(settings.redact.patterns);
+  const redact = createRedactor(settings.redact);
   const wake = queueWaker(host, settings.channels);
   return {
     host,

@@ -178,11 +178,13 @@ describe("any text", () => {
 
 describe("a user's patterns", () => {
   it("are removed too, also from escaped text", () => {
-    expect(createRedactor(["ACME \\d+"])("for ACME 42 at /x?id=ACME%2042")).toBe("for [redacted] at /x?id=[redacted]");
+    expect(createRedactor({ patterns: ["ACME \\d+"] })("for ACME 42 at /x?id=ACME%2042")).toBe(
+      "for [redacted] at /x?id=[redacted]",
+    );
   });
 
   it("leave the labels alone, and may match nothing", () => {
-    expect(createRedactor(["[a-z]{8}", "x*"])("A abcdefgh B")).toBe("A [redacted] B");
+    expect(createRedactor({ patterns: ["[a-z]{8}", "x*"] })("A abcdefgh B")).toBe("A [redacted] B");
   });
 });
 

@@ -34,7 +34,7 @@ describe("a user's pattern", () => {
   });
 
   it("hides the whole text if it is too slow to redact it, and is named by its position", () => {
-    const redact = createRedactor(["unrelated", String.raw`^(\w+\s?)+!|ACME\d+`]);
+    const redact = createRedactor({ patterns: ["unrelated", String.raw`^(\w+\s?)+!|ACME\d+`] });
 
     const redacted = redact(`${SENTENCE} ACME4711`);
 

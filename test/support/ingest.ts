@@ -58,7 +58,7 @@ export function ingestRig(config = {}, table: Table = memoryTable()) {
       table,
       settings,
       clock: { now: () => minute(rig.now) },
-      redact: createRedactor(settings.redact.patterns),
+      redact: createRedactor(settings.redact),
       wake: async () => void rig.wakes++,
     },
     message: (events: readonly unknown[]) => ({

@@ -19,7 +19,7 @@ export function register(program: Command): void {
           import("../../input/files.js"),
           import("../../config/load.js"),
         ]);
-      const redact = createRedactor(loadConfig(options.config).redact.patterns);
+      const redact = createRedactor(loadConfig(options.config).redact);
       const text = readTextFile(file, MAX_BYTES);
       warnOfDamage(damagedLines(text));
       const { lines, causes } = explain(messagesIn(text), redact);

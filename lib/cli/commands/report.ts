@@ -66,7 +66,7 @@ async function enqueue(
     import("../../ingest/enqueue.js"),
     import("../../ingest/read.js"),
   ]);
-  const { events, rejections } = eventReader(createRedactor(loadConfig(options.config).redact.patterns))(text);
+  const { events, rejections } = eventReader(createRedactor(loadConfig(options.config).redact))(text);
   // A long file takes several messages, and a success that went ahead would hide the streak that it ends.
   const timeOf = ({ event }: (typeof events)[number]): number => event.at ?? Number.MAX_SAFE_INTEGER;
   const inOrder = events.toSorted((a, b) => timeOf(a) - timeOf(b));

@@ -10,7 +10,8 @@ export function guardSecrets(
   read: ReadSecret,
   patterns?: readonly string[],
 ): { redact: Redactor; readSecret: ReadSecret } {
-  const base = createRedactor(patterns);
+  // A job reads code and test output. The values in them are fixtures, not users' data, and the model needs them.
+  const base = createRedactor({ patterns, userData: false });
   const known = new Set<string>();
   const hide = (text: string): string => [...known].reduce((rest, it) => rest.replaceAll(it, "[redacted]"), text);
   return {

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { createRedactor } from "../../../lib/redaction/redact.js";
 import { redactSource } from "../../../lib/repair/code/redact-source.js";
 
-const redact = createRedactor(["ACME-\\d+"]);
+const redact = createRedactor({ patterns: ["ACME-\\d+"] });
 const secret = `hunter${randomBytes(2).toString("hex")}`;
 
 it.each([
