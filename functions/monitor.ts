@@ -3,7 +3,7 @@ import type { Context } from "aws-lambda";
 import { queueWaker } from "../lib/delivery/wake.js";
 import { parseEvent } from "../lib/monitor/event.js";
 import type { Result } from "../lib/monitor/monitor.js";
-import { perform } from "../lib/monitor/perform.js";
+import { runAction } from "../lib/monitor/run-action.js";
 import { monitorSettingsSchema } from "../lib/monitor/settings.js";
 import { createRedactor } from "../lib/redaction/redact.js";
 import { dynamoTable } from "../lib/runtime/dynamo-table.js";
@@ -33,7 +33,7 @@ export function createHandler(host: Host): Handler<Result> {
 
   return middy((event: unknown, context: Context): Promise<Result> => {
     timeLeft = () => context.getRemainingTimeInMillis();
-    return perform(monitor(), parseEvent(event));
+    return runAction(monitor(), parseEvent(event));
   }).use(observed(host, () => monitor().redact));
 }
 

@@ -9,16 +9,16 @@ import * as digest from "./commands/digest.js";
 import * as doctor from "./commands/doctor.js";
 import * as explain from "./commands/explain.js";
 import * as init from "./commands/init.js";
-import * as quieten from "./commands/quieten.js";
 import * as repair from "./commands/repair.js";
 import * as replay from "./commands/replay.js";
 import * as report from "./commands/report.js";
 import * as serve from "./commands/serve.js";
+import * as silence from "./commands/silence.js";
 import * as status from "./commands/status.js";
 import * as test from "./commands/test.js";
 import { print, warn } from "./output.js";
 
-const COMMANDS = [demo, init, check, status, digest, quieten, test, doctor, replay, explain, repair, report, serve];
+const COMMANDS = [demo, init, check, status, digest, silence, test, doctor, replay, explain, repair, report, serve];
 
 const EPILOGUE = `
 A command runs on a deployed stack (--stack NAME) or here (--database-url URL, --state DIR).

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { causeSchema } from "../causes/cause.js";
+import { causeClassSchema, causeSchema } from "../causes/cause.js";
 import { redactedSchema } from "../redaction/redacted.js";
 
 export const severitySchema = z.enum(["info", "warning", "critical"]);
@@ -24,7 +24,7 @@ export const kindSchema = z.enum([
 ]);
 export type Kind = z.output<typeof kindSchema>;
 
-/** What an episode is about: a block, a chain's role, a service's replies, the monitor's own sight. */
+/** What an episode is about: a block, a chain's role, a service's replies, the monitor itself. */
 export const scopeSchema = z.object({ kind: kindSchema, id: z.string(), name: redactedSchema });
 export type Scope = z.output<typeof scopeSchema>;
 
@@ -44,6 +44,12 @@ export const evidenceSchema = z.object({
   estimated: z.boolean().optional(),
   /** The numbers in the summary, for programs. */
   measure: z.object({ failed: z.number(), total: z.number(), windowSeconds: z.number() }).optional(),
+  /** The time that the summary's numbers cover. */
+  window: z.object({ from: z.number(), to: z.number() }).optional(),
+  /** Label values that the failures share: `{customer: "globex"}`. Routes and silences can match them. */
+  labels: z.record(z.string(), redactedSchema).optional(),
+  /** Who looks after the block, from the config. */
+  owner: z.string().optional(),
   facts: z.array(z.object({ label: redactedSchema, value: redactedSchema })).default([]),
   /** What to do, where the first cause's hint does not say it. */
   advice: redactedSchema.optional(),
@@ -60,7 +66,7 @@ export const episodeSchema = z.object({
   number: z.number(),
   /** Shared by episodes that opened together with one cause. It never changes. */
   incident: z.string(),
-  /** Raised by each thing worth telling. At 0 a silence or a cooldown has held the episode back so far. */
+  /** Raised by each change that channels must hear of. At 0 a silence or a cooldown has held the episode back so far. */
   seq: z.number(),
   /** What raised `seq` last, and when. */
   change: z.enum(["opened", "escalated", "reminder", "acknowledged", "closed", "notice"]),
@@ -68,13 +74,23 @@ export const episodeSchema = z.object({
   /** When the trouble began, as far as the data shows. */
   startedAt: z.number(),
   openedAt: z.number(),
-  /** When it was first worth telling. */
+  /** When its first alert became pending. */
   announcedAt: z.number().optional(),
   /** When the scope last showed any activity. */
   activeAt: z.number(),
+  /** The newest failure. Absent while the trouble is of another kind, such as a stuck run. */
+  lastFailureAt: z.number().optional(),
+  /** The end of a silence that covered it. Until the trouble is seen after that, nothing is sent. */
+  silencedUntil: z.number().optional(),
+  /** Reminders since it opened or escalated. Each doubles the wait for the next. */
+  reminders: z.number().optional(),
+  /** The classes of cause that its alerts have led with, the latest last. */
+  sentClasses: z.array(causeClassSchema).optional(),
+  /** When the main cause last changed its class. Stored as a reminder, which format 1 knows, with this `seq`. */
+  causeChange: z.object({ from: causeClassSchema, at: z.number(), seq: z.number() }).optional(),
   /** The worst so far. */
   severity: severitySchema,
-  /** A worse severity seen during a silence, to be told when it ends. */
+  /** A worse severity seen during a silence, to be sent when it ends. */
   heldSeverity: severitySchema.optional(),
   /** Every rule that has fired in it. */
   rules: z.array(z.string()),
@@ -91,10 +107,19 @@ export const episodeSchema = z.object({
       failed: z.number().optional(),
     })
     .optional(),
-  /** Only these channels are told, whatever their routes. */
+  /** Only these channels get it, whatever their routes. */
   audience: z.array(z.string()).optional(),
 });
 export type Episode = z.output<typeof episodeSchema>;
+
+const pastSchema = z.object({
+  /** The last episode that was announced; 0 if none was. */
+  number: z.number(),
+  announcedAt: z.number().optional(),
+  /** Failures up to this time belong to episodes that have ended. */
+  coveredUntil: z.number().optional(),
+});
+export type Past = z.output<typeof pastSchema>;
 
 /** The one stored item of a scope. */
 export const itemSchema = z.object({
@@ -103,10 +128,26 @@ export const itemSchema = z.object({
   episodes: z.array(episodeSchema),
   /** The time of the newest verdict. An older one comes too late to count. */
   observedAt: z.number(),
+  /** When it was last written. */
+  savedAt: z.number().optional(),
+  /** What a new episode needs to know of the archived ones. Every channel is done with those. */
+  archived: pastSchema.optional(),
 });
 export type Item = z.output<typeof itemSchema>;
 
 export function openEpisode(item: Item | undefined): Episode | undefined {
   const latest = item?.episodes.at(-1);
   return latest?.end ? undefined : latest;
+}
+
+/** Sums up the episodes of a scope that have ended, the archived ones included. */
+export function pastOf(item: Item | undefined): Past {
+  const past = { number: 0, ...item?.archived };
+  for (const { number, seq, announcedAt, openedAt, end } of item?.episodes ?? []) {
+    if (!end) continue;
+    if (seq > 0) Object.assign(past, { number, announcedAt });
+    // One that was recorded as already over says nothing of the time since it stopped.
+    past.coveredUntil = end.at === openedAt ? end.stoppedAt : end.at;
+  }
+  return past;
 }

@@ -1,58 +1,9 @@
-import type { Redacted } from "../redaction/redacted.js";
 import { shortHash } from "../text/hash.js";
-import {
-  type Episode,
-  type Evidence,
-  type Item,
-  isAtLeast,
-  openEpisode,
-  type Scope,
-  type Severity,
-  scopeKey,
-} from "./episode.js";
+import { announce, mainClass, type Policy, raise } from "./announce.js";
+import { type Episode, type Item, isAtLeast, openEpisode, type Past, pastOf, type Scope, scopeKey } from "./episode.js";
+import type { Failing, Observation, Over } from "./observation.js";
 
-export type Observation =
-  | Failing
-  /** Evidence of health, not the mere absence of failures. */
-  | { state: "healthy"; stoppedAt?: number | undefined; failed?: number | undefined }
-  | Unclear
-  /** Nothing could be seen. Only time passes: reminders come due and holds end. */
-  | { state: "unseen" }
-  | { state: "unwatched" }
-  | { state: "acknowledged"; by?: Redacted | undefined };
-
-export interface Failing {
-  state: "failing";
-  severity: Severity;
-  rules: readonly string[];
-  evidence: Evidence;
-  startedAt?: number | undefined;
-  /** The scope's last activity, where that is not now. */
-  activeAt?: number | undefined;
-  incident?: string | undefined;
-  /** It was judged as a part of the open episode. If another check has closed that meanwhile, it opens none. */
-  continues?: boolean | undefined;
-}
-
-/** Neither failing nor shown to be healthy. */
-interface Unclear {
-  state: "unclear";
-  /** The scope's last activity, if any was seen. */
-  activeAt?: number | undefined;
-  failed?: number | undefined;
-  /** Replaces the episode's, where that has gone stale. */
-  evidence?: Evidence | undefined;
-}
-
-export interface Policy {
-  /** 0 turns reminders off. */
-  remindEvery: number;
-  /** How long a scope may be idle before its episode closes as "no traffic". */
-  quietAfter: number;
-  /** A new episode is held back until this long after the last one was announced. */
-  cooldown: number;
-  silenced: boolean;
-}
+export type { Failing, Observation, Policy };
 
 /** Older episodes are only counted, so that an item stays far below DynamoDB's 400 KB. */
 export const KEPT_EPISODES = 30;
@@ -74,24 +25,33 @@ export function reduce(
 
   const current = openEpisode(item);
   const earlier = (current ? item?.episodes.slice(0, -1) : item?.episodes) ?? [];
-  const observed = current ? observe(current, observation, policy, now) : begin(scope, earlier, observation, now);
+  const past = pastOf(item);
+  const observed = current ? observe(current, observation, policy, now) : begin(scope, past, observation, policy, now);
   if (!observed) return item;
 
-  const episode = observed.end || isAck ? observed : announce(observed, earlier.at(-1), policy, now);
+  const episode = observed.end || isAck ? observed : announce(observed, observation, past.announcedAt, policy, now);
   if (episode === current) return item;
   return {
+    ...item,
     scope,
-    episodes: [...(current ? earlier : remember(earlier)), episode],
+    episodes: [...(current ? earlier : condense(earlier)), episode],
     observedAt: isVerdict || episode.end ? now : (item?.observedAt ?? now),
   };
 }
 
-function begin(scope: Scope, earlier: readonly Episode[], observation: Observation, now: number): Episode | undefined {
-  if (observation.state !== "failing" || observation.continues) return undefined;
-  const last = earlier.at(-1);
-  const number = last ? last.number + (last.seq > 0 ? 1 : 0) : 1;
+/** Only these observations can start an episode. */
+export function canBegin(observation: Observation): observation is Failing | Over {
+  return observation.state === "over" || (observation.state === "failing" && !observation.continues);
+}
+
+function begin(scope: Scope, past: Past, observation: Observation, policy: Policy, now: number): Episode | undefined {
+  if (!canBegin(observation)) return undefined;
+  const newest = observation.state === "over" ? observation.stoppedAt : observation.lastFailureAt;
+  if (newest !== undefined && newest <= (past.coveredUntil ?? -Infinity)) return undefined;
+
+  const number = past.number + 1;
   const id = shortHash(scopeKey(scope), now, number);
-  return {
+  const episode: Episode = {
     id,
     number,
     incident: observation.incident ?? id,
@@ -101,20 +61,31 @@ function begin(scope: Scope, earlier: readonly Episode[], observation: Observati
     startedAt: Math.min(now, observation.startedAt ?? now),
     openedAt: now,
     activeAt: observation.activeAt ?? now,
+    lastFailureAt: observation.lastFailureAt,
     severity: observation.severity,
     rules: [...observation.rules],
     evidence: observation.evidence,
   };
+  if (observation.state === "failing") return episode;
+
+  const { stoppedAt, failed } = observation;
+  const startedAt = Math.min(stoppedAt, episode.startedAt);
+  const over: Episode = { ...episode, startedAt, end: { at: now, outcome: "recovered", stoppedAt, failed } };
+  return policy.silencedUntil === undefined ? raise({ ...over, announcedAt: now }, "closed", now) : over;
 }
 
 function observe(episode: Episode, observation: Observation, policy: Policy, now: number): Episode {
   switch (observation.state) {
     case "failing": {
       const worse = !isAtLeast(episode.heldSeverity ?? episode.severity, observation.severity);
+      const stored = mainClass(episode.evidence);
       return {
         ...episode,
+        // Format 1 did not list the classes that were sent. The stored one is the best guess.
+        ...(episode.seq > 0 && !episode.sentClasses?.length && stored && { sentClasses: [stored] }),
         ...(worse && { heldSeverity: observation.severity }),
         activeAt: Math.max(episode.activeAt, observation.activeAt ?? now),
+        lastFailureAt: observation.lastFailureAt,
         rules: [...new Set([...episode.rules, ...observation.rules])],
         evidence: observation.evidence,
       };
@@ -125,13 +96,14 @@ function observe(episode: Episode, observation: Observation, policy: Policy, now
     }
     case "unclear": {
       const activeAt = Math.max(episode.activeAt, observation.activeAt ?? 0);
-      if (now - Math.max(activeAt, episode.openedAt) >= policy.quietAfter) {
+      if (!observation.keepOpen && now - Math.max(activeAt, episode.openedAt) >= policy.quietAfter) {
         return close(episode, { at: now, outcome: "no_traffic", stoppedAt: activeAt, failed: observation.failed });
       }
       const { evidence = episode.evidence } = observation;
       const isSame = activeAt === episode.activeAt && evidence === episode.evidence;
       return isSame ? episode : { ...episode, activeAt, evidence };
     }
+    case "over":
     case "unseen":
       return episode;
     case "unwatched":
@@ -144,38 +116,20 @@ function observe(episode: Episode, observation: Observation, policy: Policy, now
   }
 }
 
-/** The end of an episode is told even under a silence, but only if its beginning was. */
+/** The end of an episode is sent even under a silence, but only if its beginning was. */
 function close(episode: Episode, end: NonNullable<Episode["end"]>): Episode {
   const closed = { ...episode, end };
   return episode.seq > 0 ? raise(closed, "closed", end.at) : closed;
 }
 
-/** Decides whether an open episode has something worth telling now. */
-function announce(episode: Episode, last: Episode | undefined, policy: Policy, now: number): Episode {
-  if (policy.silenced) return episode;
-  const { heldSeverity, ...rest } = episode;
-  if (episode.seq === 0) {
-    if (last?.announcedAt !== undefined && now < last.announcedAt + policy.cooldown) return episode;
-    return raise({ ...rest, severity: heldSeverity ?? episode.severity, announcedAt: now }, "opened", now);
-  }
-  // Whoever acknowledged it has not seen it this bad.
-  if (heldSeverity) return raise({ ...rest, severity: heldSeverity, acknowledged: undefined }, "escalated", now);
-  const reminderDue = policy.remindEvery > 0 && now - episode.changedAt >= policy.remindEvery;
-  return reminderDue && !episode.acknowledged ? raise(episode, "reminder", now) : episode;
-}
-
-function raise(episode: Episode, change: Episode["change"], now: number): Episode {
-  return { ...episode, seq: episode.seq + 1, change, changedAt: now };
-}
-
-/** Past episodes keep what their one line needs. One that nobody was told of is forgotten. */
-function remember(episodes: readonly Episode[]): Episode[] {
+/** Past episodes keep what their one line needs. One that was never announced is dropped. */
+export function condense(episodes: readonly Episode[]): Episode[] {
   return episodes
     .filter(({ seq }) => seq > 0)
     .slice(1 - KEPT_EPISODES)
     .map((episode) => {
-      const { summary, causes, measure } = episode.evidence;
+      const { summary, causes, measure, window, labels } = episode.evidence;
       const topCause = causes.slice(0, 1).map((cause) => ({ ...cause, example: cause.pattern }));
-      return { ...episode, evidence: { summary, measure, causes: topCause, facts: [], links: [] } };
+      return { ...episode, evidence: { summary, measure, window, labels, causes: topCause, facts: [], links: [] } };
     });
 }

@@ -1,12 +1,14 @@
 import * as z from "zod";
 import { duration } from "../input/values.js";
 import { MINUTE } from "../text/duration.js";
+import type { Policy } from "./announce.js";
 import type { Scope } from "./episode.js";
-import type { Policy } from "./reduce.js";
-import { isSilenced, type Silence } from "./silence.js";
+import { type Silence, silencedUntil } from "./silence.js";
 
 export const episodeSettingsSchema = z.strictObject({
-  remindEvery: duration().prefault("4h").describe("Tell an open episode again until it is acknowledged; 0s: never"),
+  remindEvery: duration()
+    .optional()
+    .describe("Remind of an open episode at this fixed interval; 0s: never. By default reminders back off"),
   quietAfter: duration(15 * MINUTE)
     .prefault("12h")
     .describe("Close an episode as 'no traffic' when its scope has been idle this long"),
@@ -21,6 +23,6 @@ export function policyFor(scope: Scope, settings: PolicySettings, silences: read
   return {
     ...settings.episodes,
     cooldown: scope.kind === "chain" ? settings.chains.cooldown : 0,
-    silenced: isSilenced(scope, silences, now),
+    silencedUntil: silencedUntil(scope, silences, now),
   };
 }

@@ -24,3 +24,8 @@ export function selects(selector: string, scope: Scope): boolean {
 export function isSilenced(scope: Scope, silences: readonly Silence[], now: number): boolean {
   return silences.some((silence) => now < silence.until && selects(silence.scope, scope));
 }
+
+export function silencedUntil(scope: Scope, silences: readonly Silence[], now: number): number | undefined {
+  const ends = silences.filter((silence) => isSilenced(scope, [silence], now)).map(({ until }) => until);
+  return ends.length > 0 ? Math.max(...ends) : undefined;
+}

@@ -8,12 +8,22 @@ import { type Silence, silenceSchema } from "./silence.js";
 /** How long a closed episode or a notice is kept, and so how long a channel may be down and still hear of it. */
 export const RETENTION = 30 * DAY;
 
+const LIVE = "episodes";
+const ARCHIVE = "episodes-archive";
+
 /** Items by `scopeKey`. They share one partition, so that one consistent query shows all that may be owed. */
 export function itemStore(table: Table): Collection<Item> {
-  return collection(table, "episodes", itemSchema, ({ episodes }) => {
-    const end = episodes.at(-1)?.end;
-    return end && end.at + RETENTION;
-  });
+  return collection(table, LIVE, itemSchema, expiry);
+}
+
+/** Items that are over and delivered, by `scopeKey`. No tick or notifier lists them. */
+export function archiveStore(table: Table): Collection<Item> {
+  return collection(table, ARCHIVE, itemSchema, expiry);
+}
+
+function expiry({ episodes }: Item): number | undefined {
+  const end = episodes.at(-1)?.end;
+  return end && end.at + RETENTION;
 }
 
 export function silenceStore(table: Table): Collection<Silence> {

@@ -1,10 +1,10 @@
 import type { Scope } from "../episodes/episode.js";
+import type { EpisodeRecorder } from "../episodes/recorder.js";
 import { type Baseline, type Usual, usualOf } from "../rules/baseline.js";
 import { dayOf, meetsThreshold, significance } from "../rules/firing.js";
 import { judge, lastClosedAt, type Verdict } from "../rules/judge.js";
 import type { BlockStats, Source } from "../source/source.js";
 import { DAY } from "../text/duration.js";
-import type { Journal } from "./journal.js";
 import { describe, lastDay, type Seen, target } from "./look.js";
 import type { MonitorSettings } from "./settings.js";
 import { type Survey, surveyFailures } from "./survey.js";
@@ -12,7 +12,7 @@ import { type Survey, surveyFailures } from "./survey.js";
 /** What one check works with. */
 export interface Round {
   source: Source;
-  journal: Journal;
+  recorder: EpisodeRecorder;
   settings: MonitorSettings;
   baseline: Baseline | undefined;
 }
@@ -31,9 +31,9 @@ export function blockScope({ id, name }: Pick<BlockStats, "id" | "name">): Scope
 
 /** Judges every block that was seen, and every one with an open episode that was not. */
 export async function assess(round: Round, seen: readonly Seen[]): Promise<Assessed[]> {
-  const { journal, settings, baseline } = round;
+  const { recorder, settings, baseline } = round;
   const ids = new Set(seen.map(({ block }) => block.id));
-  const absent = journal
+  const absent = recorder
     .open()
     .filter(({ scope }) => scope.kind === "block" && !ids.has(scope.id))
     .map(({ scope: { id, name } }) => describe({ id, name, minutes: [], overdue: 0 }, settings.rules));
@@ -49,11 +49,11 @@ export async function assess(round: Round, seen: readonly Seen[]): Promise<Asses
     const scope = blockScope(block);
     const usual = usualOf(baseline, block.id);
     const since = recounts.get(block.id);
-    const item = journal.item(scope);
+    const item = recorder.item(scope);
     const verdict: Verdict =
       one.ignoring.of === "all"
         ? { state: "unclear", activeAt: undefined }
-        : judge({ ...shared, block, rules, usual, item, sinceLastEpisode: since?.sample }, journal.now);
+        : judge({ ...shared, block, rules, usual, item, sinceLastEpisode: since?.sample }, recorder.now);
     return { ...one, scope, usual, verdict, sinceLastEpisode: since?.survey };
   });
 }
@@ -63,9 +63,9 @@ async function recount(
   round: Round,
   seen: readonly Seen[],
 ): Promise<Map<string, { sample: { hits: number; trials: number }; survey: Survey | undefined }>> {
-  const { now } = round.journal;
+  const { now } = round.recorder;
   const suspects = seen.flatMap((one) => {
-    const from = lastClosedAt(round.journal.item(blockScope(one.block)), now) ?? -Infinity;
+    const from = lastClosedAt(round.recorder.item(blockScope(one.block)), now) ?? -Infinity;
     return from > now - DAY && meetsThreshold(dayOf(one.block), one.rules) ? [{ one, from }] : [];
   });
   if (suspects.length === 0) return new Map();

@@ -2,11 +2,11 @@ import type { Alert } from "../delivery/alert.js";
 import { channelStore, type Health } from "../delivery/channel-store.js";
 import { findPending } from "../delivery/pending.js";
 import { evidenceSchema, type Item, type Scope } from "../episodes/episode.js";
+import type { EpisodeRecorder, Observed } from "../episodes/recorder.js";
 import type { Observation } from "../episodes/reduce.js";
 import { ownWords } from "../redaction/redacted.js";
 import { MINUTE } from "../text/duration.js";
 import { plural } from "../text/numbers.js";
-import type { Journal, Observed } from "./journal.js";
 import type { Monitor } from "./monitor.js";
 
 export interface ChannelState {
@@ -44,12 +44,12 @@ function dueAt({ transition, episode }: Alert): number {
 }
 
 /** A channel that cannot deliver is an episode, which the other channels hear of. */
-export function observeChannels(channels: readonly ChannelState[], journal: Journal): Observed[] {
-  const removed = journal
+export function observeChannels(channels: readonly ChannelState[], recorder: EpisodeRecorder): Observed[] {
+  const removed = recorder
     .open()
     .filter(({ scope }) => scope.kind === "channel" && !channels.some(({ name }) => name === scope.id));
   return [
-    ...channels.map((channel) => ({ scope: scopeOf(channel), observation: observe(channel, journal.now) })),
+    ...channels.map((channel) => ({ scope: scopeOf(channel), observation: observe(channel, recorder.now) })),
     ...removed.map(({ scope }): Observed => ({ scope, observation: { state: "unwatched" } })),
   ];
 }

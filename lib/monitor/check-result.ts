@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { causeSchema } from "../causes/cause.js";
+import type { Open } from "../episodes/recorder.js";
 import { dayOf } from "../rules/firing.js";
 import { rateOf, type Sample } from "../rules/statistics.js";
 import { failuresIn } from "../rules/windows.js";
@@ -7,7 +8,6 @@ import type { BlockStats } from "../source/source.js";
 import { formatDuration } from "../text/duration.js";
 import { formatCount, formatRate, plural } from "../text/numbers.js";
 import type { Assessed } from "./assess.js";
-import type { Open } from "./journal.js";
 import type { Seen } from "./look.js";
 import { resultSchema } from "./monitor.js";
 

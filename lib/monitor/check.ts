@@ -1,4 +1,5 @@
-import { type Episode, scopeKey } from "../episodes/episode.js";
+import type { Episode } from "../episodes/episode.js";
+import { type EpisodeRecorder, loadEpisodes, type Observed } from "../episodes/recorder.js";
 import { type Baseline, learn } from "../rules/baseline.js";
 import { leastTrouble } from "../rules/firing.js";
 import { pool } from "../rules/statistics.js";
@@ -12,14 +13,13 @@ import { type BlockStats, OTHER_BLOCKS, RECENT_MINUTES, type Source } from "../s
 import { DAY, HOUR, MINUTE, SECOND } from "../text/duration.js";
 import { isoTime } from "../text/time.js";
 import { type Assessed, assess, blockScope } from "./assess.js";
-import { observeChannels, readChannels } from "./channels.js";
 import { blockResults, type CheckResult, countsOf, describeCheck, describeOpen, fitResult } from "./check-result.js";
-import { type Journal, type Observed, openJournal } from "./journal.js";
+import { finishCheck } from "./finish-check.js";
 import { type Depth, look, minutesSeen, type Seen } from "./look.js";
 import { baselineSlot, tickSlot } from "./memory.js";
 import type { Monitor, Result } from "./monitor.js";
 import { observeBlocks } from "./observe.js";
-import { observeSight, observeTraffic, PLATFORM, SIGHT } from "./platform.js";
+import { observeSight, observeTraffic, PLATFORM } from "./platform.js";
 
 export interface CheckRequest {
   scheduled: boolean;
@@ -49,11 +49,11 @@ export async function check(real: Monitor, request: CheckRequest): Promise<Check
   const monitor = request.dryRun ? rehearsal(real) : real;
   const now = request.at ?? monitor.clock.now();
   try {
-    const journal = await openJournal(monitor, now);
-    const { ok, message, blocks, window } = await checkPlatform(monitor, journal, request);
-    await tend(monitor, journal);
+    const recorder = await loadEpisodes(monitor, now);
+    const { ok, message, blocks, window } = await checkPlatform(monitor, recorder, request);
+    await finishCheck(monitor, recorder);
     if (request.scheduled) monitor.telemetry.metric("Heartbeat", 1);
-    const open = journal.open().map(describeOpen);
+    const open = recorder.open().map(describeOpen);
     const { dryRun } = request;
     return fitResult({ ok, message, at: isoTime(now), windowSeconds: window / SECOND, dryRun, open, blocks });
   } finally {
@@ -66,28 +66,28 @@ function rehearsal(monitor: Monitor): Monitor {
   return { ...monitor, table: memoryTable(monitor.table), wake: async () => {}, telemetry: NO_TELEMETRY };
 }
 
-async function checkPlatform(monitor: Monitor, journal: Journal, request: CheckRequest): Promise<Outcome> {
+async function checkPlatform(monitor: Monitor, recorder: EpisodeRecorder, request: CheckRequest): Promise<Outcome> {
   const { source, table, telemetry } = monitor;
   const previous = source && (await baselineSlot(table).get());
-  const depth = request.scheduled ? await beginTick(table, previous, journal.now) : "causes";
+  const depth = request.scheduled ? await beginTick(table, previous, recorder.now) : "causes";
   if (!source) return { ok: true, message: NO_DATABASE, blocks: [], window: DAY };
 
   const window = depth === "recent" ? RECENT_MINUTES * MINUTE : DAY;
   const started = monitor.clock.now();
   let reading: Reading;
   try {
-    reading = await read(monitor, source, journal, previous, depth);
+    reading = await read(monitor, source, recorder, previous, depth);
   } catch (error) {
-    const blind = await goBlind(monitor, journal, error);
-    if (depth === "day") await giveUpFullCheck(table, journal.now);
+    const blind = await goBlind(monitor, recorder, error);
+    if (depth === "day") await giveUpFullCheck(table, recorder.now);
     return { ...blind, blocks: [], window };
   }
   const { seen, baseline, assessed, observed } = reading;
   // While a full check is owed, a look at the last minutes does not show that the monitor sees again.
-  const hasSight = depth !== "recent" || !isFullCheckDue(previous, journal.now);
-  await journal.record(hasSight ? [...observed, observeSight(undefined)] : observed);
+  const hasSight = depth !== "recent" || !isFullCheckDue(previous, recorder.now);
+  await recorder.record(hasSight ? [...observed, observeSight(undefined)] : observed, { refresh: depth !== "recent" });
   // Last, so that a full check that was cut short is made again.
-  if (baseline !== previous) await baselineSlot(table).update((old) => (old && old.at > journal.now ? old : baseline));
+  if (baseline !== previous) await baselineSlot(table).update((old) => (old && old.at > recorder.now ? old : baseline));
 
   const recent = pool(seen.map(({ block }) => failuresIn(block.minutes, 1)));
   telemetry.metric("CheckMilliseconds", monitor.clock.now() - started);
@@ -99,7 +99,7 @@ async function checkPlatform(monitor: Monitor, journal: Journal, request: CheckR
   const firing = new Set(observed.filter((o) => o.observation.state === "failing").map(({ scope }) => scope.id));
   const blocks = blockResults(assessed, firing, request.hours);
   const all = pool(seen.map(({ block }) => countsOf(block)));
-  return { ok: true, message: describeCheck(blocks, all, window, journal.open().length), blocks, window };
+  return { ok: true, message: describeCheck(blocks, all, window, recorder.open().length), blocks, window };
 }
 
 function isFullCheckDue(baseline: Baseline | undefined, now: number): boolean {
@@ -125,14 +125,14 @@ async function giveUpFullCheck(table: Table, begun: number): Promise<void> {
 async function read(
   monitor: Monitor,
   source: Source,
-  journal: Journal,
+  recorder: EpisodeRecorder,
   previous: Baseline | undefined,
   depth: Depth,
   wholeDay?: readonly string[],
 ): Promise<Reading> {
   const { settings } = monitor;
-  const { now } = journal;
-  const watched = journal.open().flatMap(({ scope }) => (scope.kind === "block" ? [scope.id] : []));
+  const { now } = recorder;
+  const watched = recorder.open().flatMap(({ scope }) => (scope.kind === "block" ? [scope.id] : []));
   const focus = { blocks: watched, minTrouble: leastTrouble(settings.rules) };
   const seen = await look(source, settings.rules, depth, now, {
     expectedPerDay: previous?.executions,
@@ -142,19 +142,19 @@ async function read(
 
   const raw = seen.map((one) => one.raw);
   const blocks = seen.filter(({ block }) => block.id !== OTHER_BLOCKS);
-  const episodesOf = (block: BlockStats): readonly Episode[] => journal.item(blockScope(block))?.episodes ?? [];
+  const episodesOf = (block: BlockStats): readonly Episode[] => recorder.item(blockScope(block))?.episodes ?? [];
   const counted = blocks.map(({ block }) => block);
   const baseline =
     depth === "recent"
       ? previous
       : { ...learn(counted, episodesOf, previous, now), traffic: learnTraffic(raw, previous?.traffic, now) };
 
-  const round = { source, journal, settings, baseline };
+  const round = { source, recorder, settings, baseline };
   const assessed = await assess(round, blocks);
   // A cheap look can miss executions that fail long after they were added, and so is not enough for good news.
   const recovering = assessed.filter(({ verdict }) => verdict.state === "healthy").map(({ scope }) => scope.id);
   if (depth === "recent" && !wholeDay && recovering.length > 0) {
-    return read(monitor, source, journal, previous, depth, recovering);
+    return read(monitor, source, recorder, previous, depth, recovering);
   }
 
   const traffic: Observed = settings.rules.off.includes("no_data")
@@ -163,25 +163,11 @@ async function read(
   return { seen, baseline, assessed, observed: [...(await observeBlocks(round, assessed, depth)), traffic] };
 }
 
-async function goBlind({ redact, telemetry }: Monitor, journal: Journal, error: unknown): Promise<Result> {
+async function goBlind({ redact, telemetry }: Monitor, recorder: EpisodeRecorder, error: unknown): Promise<Result> {
   const reason = redact(describeError(error), 1_000);
   const isOurBug = error instanceof TypeError || error instanceof RangeError || error instanceof ReferenceError;
   telemetry.log("error", "The check failed", { reason });
   telemetry.metric("CheckFailed", 1);
-  await journal.record([observeSight({ reason, stack: isOurBug ? redact(framesOf(error), 1_500) : undefined })]);
+  await recorder.record([observeSight({ reason, stack: isOurBug ? redact(framesOf(error), 1_500) : undefined })]);
   return { ok: false, message: `The monitor cannot see: ${reason}` };
-}
-
-/** Lets time pass for the episodes that applications reported, and looks after the channels. */
-async function tend(monitor: Monitor, journal: Journal): Promise<void> {
-  const channels = await readChannels(monitor, journal.items, journal.now);
-  const reported = journal
-    .open()
-    .filter(({ scope }) => ["chain", "reply", "monitor"].includes(scope.kind) && scopeKey(scope) !== scopeKey(SIGHT))
-    .map(({ scope }): Observed => ({ scope, observation: { state: "unclear" } }));
-  await journal.record([...reported, ...observeChannels(channels, journal)]);
-
-  const oldest = Math.min(journal.now, ...channels.map(({ owedSince }) => owedSince ?? journal.now));
-  monitor.telemetry.metric("OldestUndeliveredSeconds", (journal.now - oldest) / SECOND);
-  monitor.telemetry.metric("OpenEpisodes", journal.open().length);
 }

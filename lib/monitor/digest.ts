@@ -1,4 +1,5 @@
 import { type Evidence, evidenceSchema } from "../episodes/episode.js";
+import { type EpisodeRecorder, loadEpisodes } from "../episodes/recorder.js";
 import { postNotice } from "../episodes/store.js";
 import { ownWords } from "../redaction/redacted.js";
 import { dayOf } from "../rules/firing.js";
@@ -11,7 +12,6 @@ import { formatCount, formatRate, plural } from "../text/numbers.js";
 import { isoTime } from "../text/time.js";
 import { type BlockResult, blockResult } from "./check-result.js";
 import { describeFailures } from "./evidence.js";
-import { type Journal, openJournal } from "./journal.js";
 import { lastDay, look, type Seen, target } from "./look.js";
 import { baselineSlot } from "./memory.js";
 import type { Monitor, Result } from "./monitor.js";
@@ -41,22 +41,22 @@ export async function digest(monitor: Monitor, request: DigestRequest): Promise<
   const top = request.includeTopBlocks ?? settings.digest.top;
   if (top === 0) return { ok: true, message: "The digest is off, so nothing was sent.", lines: [], blocks: [] };
 
-  const journal = await openJournal(monitor, clock.now());
+  const recorder = await loadEpisodes(monitor, clock.now());
   const { ok, summary, blocks }: Day = source
-    ? await readDay(monitor, source, top, journal).catch((error: unknown) => ({
+    ? await readDay(monitor, source, top, recorder).catch((error: unknown) => ({
         ok: false,
         summary: `The last 24 h could not be read: ${redact(describeError(error), 300)}`,
         blocks: [],
       }))
     : { ok: true, summary: "No database is configured, so no executions were counted", blocks: [] };
 
-  const facts = [...blocks.map(describeBlock), ...stillFiring(journal)];
+  const facts = [...blocks.map(describeBlock), ...stillFiring(recorder)];
   // The occasion names the notice, so that a repeated invocation sends no second one, unless the first saw nothing.
-  const minute = isoTime(Math.floor((request.scheduledTime ?? journal.now) / MINUTE) * MINUTE);
+  const minute = isoTime(Math.floor((request.scheduledTime ?? recorder.now) / MINUTE) * MINUTE);
   const evidence = evidenceSchema.parse({ summary, facts });
   const name = ownWords("Daily digest");
   const id = `${minute}/${top}${ok ? "" : "/unread"}`;
-  await postNotice(table, { kind: "digest", id, name, severity: "info", evidence }, journal.now);
+  await postNotice(table, { kind: "digest", id, name, severity: "info", evidence }, recorder.now);
   await monitor.wake(request.scheduledTime === undefined ? "manual" : "change");
   return {
     ok,
@@ -66,20 +66,25 @@ export async function digest(monitor: Monitor, request: DigestRequest): Promise<
   };
 }
 
-async function readDay({ settings, table }: Monitor, source: Source, top: number, journal: Journal): Promise<Day> {
+async function readDay(
+  { settings, table }: Monitor,
+  source: Source,
+  top: number,
+  recorder: EpisodeRecorder,
+): Promise<Day> {
   const expectedPerDay = (await baselineSlot(table).get())?.executions;
-  const seen = await look(source, settings.rules, "day", journal.now, { expectedPerDay });
+  const seen = await look(source, settings.rules, "day", recorder.now, { expectedPerDay });
   const worst = seen
     .filter(({ block }) => dayOf(block).hits > 0)
     .sort((a, b) => dayOf(b.block).hits - dayOf(a.block).hits || rateOf(dayOf(b.block)) - rateOf(dayOf(a.block)))
     .slice(0, top);
   const surveys = await surveyFailures(
     source,
-    lastDay(journal.now),
+    lastDay(recorder.now),
     worst.filter(({ day }) => !day).map((one) => target(one, dayOf(one.raw).hits)),
   );
   const blocks = worst.map((one) => blockResult({ ...one, day: one.day ?? surveys.get(one.block.id) }, 1));
-  return { ok: true, summary: summarize(seen, journal.open().length), blocks };
+  return { ok: true, summary: summarize(seen, recorder.open().length), blocks };
 }
 
 /** "All clear" takes evidence: executions that succeeded, none that failed, and nothing still firing. */
@@ -106,11 +111,11 @@ function describeBlock({ name, failed, total, causes: [cause], estimated }: Day[
   return fact(name, `${describeFailures({ hits: failed, trials: total })}${mostly}`);
 }
 
-function stillFiring(journal: Journal): Fact[] {
-  const open = journal.open().sort((a, b) => a.episode.startedAt - b.episode.startedAt);
+function stillFiring(recorder: EpisodeRecorder): Fact[] {
+  const open = recorder.open().sort((a, b) => a.episode.startedAt - b.episode.startedAt);
   const shown = open.slice(0, FIRING_SHOWN).map(({ scope, episode, state }) => {
     const note = state === "firing" ? "" : `, ${state}`;
-    return fact("Still firing", `${scope.name}, for ${formatDuration(journal.now - episode.startedAt)}${note}`);
+    return fact("Still firing", `${scope.name}, for ${formatDuration(recorder.now - episode.startedAt)}${note}`);
   });
   const rest = open.length - shown.length;
   return rest > 0 ? [...shown, fact("Still firing", `${formatCount(rest)} more; see \`blockwatch status\``)] : shown;

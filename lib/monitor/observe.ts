@@ -1,4 +1,5 @@
 import { type Episode, type Evidence, openEpisode } from "../episodes/episode.js";
+import type { EpisodeRecorder, Observed } from "../episodes/recorder.js";
 import type { Failing, Observation } from "../episodes/reduce.js";
 import { hourlyRates, rememberedRates } from "../rules/baseline.js";
 import type { Verdict } from "../rules/judge.js";
@@ -10,7 +11,6 @@ import { MINUTE } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";
 import type { Assessed, Round } from "./assess.js";
 import { blockEvidence, lingeringEvidence } from "./evidence.js";
-import type { Journal, Observed } from "./journal.js";
 import { type Depth, lastMinutes, target } from "./look.js";
 import { type Survey, surveyFailures } from "./survey.js";
 
@@ -24,14 +24,14 @@ export async function observeBlocks(round: Round, blocks: readonly Assessed[], d
   const failing = blocks.filter((block): block is Failed => block.verdict.state === "failing");
   const surveys = await surveyLeads(
     round,
-    failing.filter((block) => depth !== "recent" || hasNews(round.journal, block)),
+    failing.filter((block) => depth !== "recent" || hasNews(round.recorder, block)),
     depth,
   );
   const observed = blocks.map((block) => ({ block, observation: observe(round, block, surveys, depth) }));
 
   const closing = observed.flatMap(({ block, observation }) => {
-    const episode = openEpisode(round.journal.item(block.scope));
-    const end = episode && round.journal.preview({ scope: block.scope, observation })?.end;
+    const episode = openEpisode(round.recorder.item(block.scope));
+    const end = episode && round.recorder.preview({ scope: block.scope, observation })?.end;
     return end && end.outcome !== "unwatched" ? [{ block, episode }] : [];
   });
   // A long episode can be too much to count. It must still end, or every later check would fail at this point.
@@ -45,16 +45,16 @@ export async function observeBlocks(round: Round, blocks: readonly Assessed[], d
   }));
 }
 
-function hasNews(journal: Journal, { scope, verdict }: Failed): boolean {
-  const episode = openEpisode(journal.item(scope));
+function hasNews(recorder: EpisodeRecorder, { scope, verdict }: Failed): boolean {
+  const episode = openEpisode(recorder.item(scope));
   if (!episode) return true;
   const observation: Failing = { state: "failing", severity: verdict.severity, rules: [], evidence: episode.evidence };
-  return journal.preview({ scope, observation })?.seq !== episode.seq;
+  return recorder.preview({ scope, observation })?.seq !== episode.seq;
 }
 
 /** The causes within each block's leading window. A block is listed even if it has none. */
 async function surveyLeads(
-  { source, journal: { now } }: Round,
+  { source, recorder: { now } }: Round,
   blocks: readonly Failed[],
   depth: Depth,
 ): Promise<Map<string, Survey | undefined>> {
@@ -86,7 +86,7 @@ function observe(
 ): Observation {
   const { scope, verdict, block, usual } = assessed;
   if (assessed.ignoring.of === "all") return { state: "unwatched" };
-  const episode = openEpisode(round.journal.item(scope));
+  const episode = openEpisode(round.recorder.item(scope));
   // Only a full check tries every rule.
   if (episode && verdict.state === "unclear" && depth !== "recent") {
     return { ...verdict, evidence: lingeringEvidence(episode.evidence, failuresIn(block.minutes)) };
@@ -105,18 +105,18 @@ function observe(
   const latest = firings.find(({ rule }) => rule !== "stuck") ?? failuresIn(block.minutes);
   const hourly = block.hours ? hourlyRates(block) : earlier.length > 0 ? [rateOf(latest), ...earlier] : [];
   const evidence = blockEvidence({ block, firings, usual, survey, hourly }, round.settings);
-  const isWithinWindow = verdict.startedAt >= round.journal.now - firings[0].window;
+  const isWithinWindow = verdict.startedAt >= round.recorder.now - firings[0].window;
   const startedAt = Math.max(verdict.startedAt, (isWithinWindow && survey?.firstAt) || 0);
-  return { ...failing, evidence, startedAt, incident: episode ? undefined : incidentOf(evidence, round.journal) };
+  return { ...failing, evidence, startedAt, incident: episode ? undefined : incidentOf(evidence, round.recorder) };
 }
 
-function incidentOf(evidence: Evidence, journal: Journal): string | undefined {
+function incidentOf(evidence: Evidence, recorder: EpisodeRecorder): string | undefined {
   const cause = dominantCause(evidence);
   if (cause === undefined) return undefined;
-  const sibling = journal
+  const sibling = recorder
     .open()
-    .find(({ episode }) => journal.now - episode.openedAt <= STORM && dominantCause(episode.evidence) === cause);
-  return sibling?.episode.incident ?? shortHash(cause, journal.now);
+    .find(({ episode }) => recorder.now - episode.openedAt <= STORM && dominantCause(episode.evidence) === cause);
+  return sibling?.episode.incident ?? shortHash(cause, recorder.now);
 }
 
 function dominantCause({ causes: [cause], measure }: Evidence): string | undefined {
@@ -126,7 +126,7 @@ function dominantCause({ causes: [cause], measure }: Evidence): string | undefin
 
 /** How many executions failed in each episode. Counted at its end, so that missed ticks miss none. */
 async function countTolls(
-  { source, journal: { now } }: Round,
+  { source, recorder: { now } }: Round,
   closing: readonly { block: Assessed; episode: Episode }[],
 ): Promise<Map<string, number>> {
   if (closing.length === 0) return new Map();

@@ -1,10 +1,10 @@
 import { describeMessage } from "../causes/fingerprint.js";
 import { evidenceSchema, type Scope } from "../episodes/episode.js";
+import type { Observed } from "../episodes/recorder.js";
 import { ownWords, type Redacted } from "../redaction/redacted.js";
 import type { Pulse, Traffic } from "../rules/traffic.js";
 import { formatDuration, MINUTE } from "../text/duration.js";
 import { formatCount } from "../text/numbers.js";
-import type { Observed } from "./journal.js";
 
 export const SIGHT: Scope = { kind: "monitor", id: "sight", name: ownWords("Monitoring") };
 export const PLATFORM: Scope = { kind: "platform", id: "traffic", name: ownWords("The platform") };

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Episode, Scope } from "../episodes/episode.js";
+import { type EpisodeRecorder, loadEpisodes } from "../episodes/recorder.js";
 import { silenceStore } from "../episodes/store.js";
 import { plural } from "../text/numbers.js";
 import { isoTime } from "../text/time.js";
 import { type ChannelState, observeChannels, readChannels } from "./channels.js";
-import { type Journal, openJournal } from "./journal.js";
 import { tickSlot } from "./memory.js";
 import { type Monitor, resultSchema } from "./monitor.js";
 
@@ -59,16 +59,16 @@ const ALERTS_SHOWN = 20;
 
 export async function status(monitor: Monitor): Promise<Status> {
   const now = monitor.clock.now();
-  const [journal, stored, tick] = await Promise.all([
-    openJournal(monitor, now),
+  const [recorder, stored, tick] = await Promise.all([
+    loadEpisodes(monitor, now),
     silenceStore(monitor.table).all(),
     tickSlot(monitor.table).get(),
   ]);
-  const channels = (await readChannels(monitor, journal.items, now)).map(channelStatus);
+  const channels = (await readChannels(monitor, recorder.items, now)).map(channelStatus);
   const silences = [...stored.values()]
     .filter(({ until }) => until > now)
     .map(({ id, scope, reason, until }) => ({ id, scope, reason, until: isoTime(until) }));
-  const episodes = journal
+  const episodes = recorder
     .open()
     .sort((a, b) => b.episode.openedAt - a.episode.openedAt)
     .map(({ scope, episode, state }) => ({
@@ -81,17 +81,17 @@ export async function status(monitor: Monitor): Promise<Status> {
   const counts = [plural(episodes.length, "open episode"), plural(silences.length, "silence")];
   const message = `${counts.join(", ")}, ${plural(owed, "undelivered alert")}.`;
   const lastTickAt = tick && isoTime(tick.at);
-  return { ok: true, message, at: isoTime(now), lastTickAt, episodes, silences, history: history(journal), channels };
+  return { ok: true, message, at: isoTime(now), lastTickAt, episodes, silences, history: history(recorder), channels };
 }
 
 /** Tells the other channels at once of one that has broken or been mended. Every check does so too. */
 export async function review(monitor: Monitor): Promise<Status> {
-  const journal = await openJournal(monitor, monitor.clock.now());
-  const changes = observeChannels(await readChannels(monitor, journal.items, journal.now), journal).filter(
-    (observed) => journal.preview(observed)?.seq !== journal.item(observed.scope)?.episodes.at(-1)?.seq,
+  const recorder = await loadEpisodes(monitor, monitor.clock.now());
+  const changes = observeChannels(await readChannels(monitor, recorder.items, recorder.now), recorder).filter(
+    (observed) => recorder.preview(observed)?.seq !== recorder.item(observed.scope)?.episodes.at(-1)?.seq,
   );
   if (changes.length > 0) {
-    await journal.record(changes);
+    await recorder.record(changes);
     await monitor.wake("change");
   }
   return status(monitor);
@@ -109,8 +109,8 @@ function describe(scope: Scope, episode: Episode): z.output<typeof episodeStatus
   });
 }
 
-function history(journal: Journal): Status["history"] {
-  return [...journal.items.values()]
+function history(recorder: EpisodeRecorder): Status["history"] {
+  return [...recorder.items.values()]
     .flatMap(({ scope, episodes }) =>
       episodes.flatMap(({ end, ...episode }) => (end && end.outcome !== "notice" ? [{ scope, episode, end }] : [])),
     )

@@ -3,6 +3,7 @@ import {
   type AttributeValue,
   BatchWriteItemCommand,
   ConditionalCheckFailedException,
+  DeleteItemCommand,
   DynamoDBClient,
   GetItemCommand,
   PutItemCommand,
@@ -10,7 +11,7 @@ import {
   type WriteRequest,
 } from "@aws-sdk/client-dynamodb";
 import { type Host, requireEnv, withTimeout } from "./host.js";
-import type { Key, Row, Table } from "./table.js";
+import { type IdRange, isInRange, type Key, type Row, type Table } from "./table.js";
 
 type Item = Record<string, AttributeValue>;
 
@@ -44,15 +45,17 @@ export function dynamoTable(host: Host): Table {
       return item && toRow(item);
     },
 
-    async list(partition) {
+    async list(partition, range = {}) {
+      const { after, before } = range;
+      // DynamoDB refuses a range that is the wrong way round.
+      if (after !== undefined && before !== undefined && after >= before) return [];
       const rows: Row[] = [];
       let ExclusiveStartKey: Item | undefined;
       do {
         const page = await client.send(
           new QueryCommand({
             TableName,
-            KeyConditionExpression: "pk = :partition",
-            ExpressionAttributeValues: { ":partition": { S: partition } },
+            ...keyCondition(partition, range),
             ConsistentRead: true,
             ExclusiveStartKey,
           }),
@@ -60,19 +63,20 @@ export function dynamoTable(host: Host): Table {
         rows.push(...(page.Items ?? []).map(toRow));
         ExclusiveStartKey = page.LastEvaluatedKey;
       } while (ExclusiveStartKey);
-      return rows;
+      return rows.filter(({ id }) => isInRange(id, range));
     },
 
     async swap(row) {
       const writer = randomUUID();
-      const isNew = { ConditionExpression: "attribute_not_exists(pk)" };
+      const isAbsent = { ConditionExpression: "attribute_not_exists(pk)" };
       const isUnchanged = {
         ConditionExpression: "version = :read",
         ExpressionAttributeValues: { ":read": { N: String(row.version - 1) } },
       };
       const Item = { ...toItem(row), writer: { S: writer } };
+      const condition = row.isNew || row.version === 1 ? isAbsent : isUnchanged;
       try {
-        await client.send(new PutItemCommand({ TableName, Item, ...(row.version === 1 ? isNew : isUnchanged) }));
+        await client.send(new PutItemCommand({ TableName, Item, ...condition }));
         return true;
       } catch (error) {
         if (!(error instanceof ConditionalCheckFailedException)) throw error;
@@ -81,11 +85,41 @@ export function dynamoTable(host: Host): Table {
       }
     },
 
+    async delete(row) {
+      const isUnchangedOrGone = {
+        ConditionExpression: "version = :read OR attribute_not_exists(pk)",
+        ExpressionAttributeValues: { ":read": { N: String(row.version) } },
+      };
+      try {
+        await client.send(new DeleteItemCommand({ TableName, Key: toKey(row), ...isUnchangedOrGone }));
+        return true;
+      } catch (error) {
+        if (error instanceof ConditionalCheckFailedException) return false;
+        throw error;
+      }
+    },
+
     async put(rows) {
       for (let start = 0; start < rows.length; start += BATCH_WRITE_LIMIT) {
         const batch = rows.slice(start, start + BATCH_WRITE_LIMIT);
         await writeBatch(batch.map((row) => ({ PutRequest: { Item: toItem(row) } })));
       }
+    },
+  };
+}
+
+/** A key takes one condition, so two bounds need BETWEEN, which includes them. */
+function keyCondition(
+  partition: string,
+  { after, before }: IdRange,
+): { KeyConditionExpression: string; ExpressionAttributeValues: Item } {
+  const ids = after && before ? "sk BETWEEN :after AND :before" : after ? "sk > :after" : before && "sk < :before";
+  return {
+    KeyConditionExpression: ids ? `pk = :partition AND ${ids}` : "pk = :partition",
+    ExpressionAttributeValues: {
+      ":partition": { S: partition },
+      ...(after && { ":after": { S: after } }),
+      ...(before && { ":before": { S: before } }),
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Row, Table } from "./table.js";
+import { isInRange, type Row, type Table } from "./table.js";
 
 /**
  * A table that is forgotten afterwards: for dry runs and replays, which must leave no trace.
@@ -16,10 +16,18 @@ export function memoryTable(original?: Table): Table {
 
   return {
     get: async ({ partition, id }) => (await rowsOf(partition)).get(id),
-    list: async (partition) => [...(await rowsOf(partition)).values()],
-    async swap(row) {
+    list: async (partition, range = {}) =>
+      [...(await rowsOf(partition)).values()]
+        .filter(({ id }) => isInRange(id, range))
+        .sort((a, b) => (a.id < b.id ? -1 : 1)),
+    async delete({ partition, id, version }) {
+      const rows = await rowsOf(partition);
+      if (rows.get(id)?.version === version) rows.delete(id);
+      return !rows.has(id);
+    },
+    async swap({ isNew, ...row }) {
       const rows = await rowsOf(row.partition);
-      if ((rows.get(row.id)?.version ?? 0) !== row.version - 1) return false;
+      if ((rows.get(row.id)?.version ?? 0) !== (isNew ? 0 : row.version - 1)) return false;
       rows.set(row.id, row);
       return true;
     },

@@ -18,12 +18,28 @@ export interface Row extends Key {
   expiresAt?: number | undefined;
 }
 
+/** Ids strictly between the two, compared as strings. */
+export interface IdRange {
+  after?: string | undefined;
+  before?: string | undefined;
+}
+
+export function isInRange(id: string, { after, before }: IdRange): boolean {
+  return (after === undefined || id > after) && (before === undefined || id < before);
+}
+
 /** The port to the state table. All reads are strongly consistent. */
 export interface Table {
   get(key: Key): Promise<Row | undefined>;
-  list(partition: string): Promise<Row[]>;
-  /** Writes only over the version before this one (for version 1, over nothing). False when another writer won. */
-  swap(row: Row): Promise<boolean>;
+  /** In the order of their ids. */
+  list(partition: string, range?: IdRange): Promise<Row[]>;
+  /**
+   * Writes only over the version before this one. False when another writer won. Version 1 is written over nothing,
+   * and so is a row that `isNew`: it goes on from the versions of a deleted row, so that none is ever used twice.
+   */
+  swap(row: Row & { isNew?: boolean }): Promise<boolean>;
+  /** Deletes only this version. False when the row has another; true when it is gone, whoever deleted it. */
+  delete(row: Key & { version: number }): Promise<boolean>;
   /** Writes without a condition, for rows that have one writer. */
   put(rows: readonly Row[]): Promise<void>;
 }
@@ -41,7 +57,7 @@ const MAX_SWAPS = 50;
 /** One partition of the table, holding values of one schema. */
 export interface Collection<Value> {
   get(id: string): Promise<Value | undefined>;
-  all(): Promise<Map<string, Value>>;
+  all(range?: IdRange): Promise<Map<string, Value>>;
   put(values: ReadonlyMap<string, Value>): Promise<void>;
   /**
    * Read, change, write, and again if another writer came between. Returning the value given writes nothing.
@@ -78,8 +94,8 @@ export function collection<Value>(
       const row = await table.get({ partition, id });
       return row && decode(row);
     },
-    async all() {
-      return new Map((await table.list(partition)).map((row) => [row.id, decode(row)]));
+    async all(range) {
+      return new Map((await table.list(partition, range)).map((row) => [row.id, decode(row)]));
     },
     put: (values) => table.put([...values].map(([id, value]) => encode(id, value, 1))),
     async update(id, change) {

@@ -22,7 +22,7 @@ export interface BundledFunctionProps extends Omit<FunctionOptions, "role" | "lo
   ticks?: boolean;
 }
 
-type TableAction = "GetItem" | "Query" | "PutItem" | "BatchWriteItem";
+type TableAction = "GetItem" | "Query" | "PutItem" | "DeleteItem" | "BatchWriteItem";
 
 /** One of our Lambdas, with its log group, its alarm on errors, and a role that may at first only write its logs. */
 export class BundledFunction extends Construct {

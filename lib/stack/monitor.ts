@@ -29,8 +29,10 @@ export class Monitor extends BundledFunction {
       maxEventAge: Duration.minutes(10),
     });
     Tags.of(this.lambda).add(MONITOR_TAG, Stack.of(this).stackName);
-    this.allowTable(["GetItem", "Query"], ["episodes", "silences", "monitor", "channel#*"]);
+    this.allowTable(["GetItem", "Query"], ["episodes", "episodes-archive", "silences", "monitor", "channel#*"]);
     this.allowTable(["PutItem"], ["episodes", "silences", "monitor"]);
+    this.allowTable(["BatchWriteItem"], ["episodes-archive"]);
+    this.allowTable(["DeleteItem"], ["episodes"]);
     if (config.database) allowDatabase(this, config.database);
     this.addSchedules(config);
   }

@@ -61,7 +61,7 @@ export class Notifiers extends Construct {
     });
     notifier.lambda.addEventSource(new SqsEventSource(queue, { batchSize: 10 }));
     notifier.allowTable(["Query"], ["episodes", `channel#${name}`]);
-    notifier.allowTable(["BatchWriteItem"], [`channel#${name}`]);
+    notifier.allowTable(["BatchWriteItem", "DeleteItem"], [`channel#${name}`]);
     notifier.allowSecrets(secretsOf(channel));
     if (channel.type === "email" && !channel.smtp) allowSes(notifier, channel);
     if (channel.type === "eventbridge") allowBus(notifier, channel.bus);

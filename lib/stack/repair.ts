@@ -105,6 +105,7 @@ export class Repair extends Construct {
       for (const reader of deploys ? [collector, workflow] : [collector]) allowDatabase(reader, config.database);
     for (const teller of [collector, workflow]) {
       teller.allowTable(["GetItem", "Query", "PutItem"], ["episodes"]);
+      teller.allowTable(["GetItem"], ["episodes-archive"]);
       teller.allowSecrets(readTokens);
       notifiers.allowWake(teller);
     }

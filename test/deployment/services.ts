@@ -16,6 +16,7 @@ export function dynamodb(endpoint: string): Service {
       switch (operation) {
         case "GetItem":
         case "PutItem":
+        case "DeleteItem":
           return [need(operation, input.TableName, [(input.Key ?? input.Item).pk])];
         case "Query": {
           const [, placeholder] = /^pk = (:\w+)/.exec(input.KeyConditionExpression);

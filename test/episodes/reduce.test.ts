@@ -5,7 +5,7 @@ import { KEPT_EPISODES, reduce } from "../../lib/episodes/reduce.js";
 import { HOUR, MINUTE } from "../../lib/text/duration.js";
 
 const scope = scopeSchema.parse({ kind: "block", id: "b", name: "Writer" });
-const POLICY = { remindEvery: 4 * HOUR, quietAfter: 12 * HOUR, cooldown: 0, silenced: false };
+const POLICY = { remindEvery: 4 * HOUR, quietAfter: 12 * HOUR, cooldown: 0 };
 const evidence = evidenceSchema.parse({ summary: "failing" });
 const failing = (severity = "warning") => ({ state: "failing", severity, rules: ["burst"], evidence });
 const healthy = { state: "healthy" };
@@ -45,7 +45,7 @@ describe("the reducer", () => {
   });
 
   it("keeps an escalation under a silence for when it ends", () => {
-    const { told } = play([0, failing()], [1, failing("critical"), { silenced: true }], [9, { state: "unseen" }]);
+    const { told } = play([0, failing()], [1, failing("critical"), { silencedUntil: 9 * MINUTE }], [9, failing()]);
 
     expect(told).toEqual(["0 opened", "9 escalated"]);
   });
@@ -87,7 +87,7 @@ describe("the reducer", () => {
       healthy,
       ...["unclear", "unseen", "unwatched", "acknowledged"].map((state) => ({ state })),
     ),
-    fc.record({ silenced: fc.boolean(), cooldown: fc.constantFrom(0, HOUR) }),
+    fc.record({ silencedUntil: fc.constantFrom(undefined, 2001 * MINUTE), cooldown: fc.constantFrom(0, HOUR) }),
   );
   const forAnySteps = (holds) => fc.assert(fc.property(fc.array(step, { maxLength: 30 }), holds), { seed: 4 });
 

@@ -67,7 +67,8 @@ export function ingestRig(config = {}, table: Table = memoryTable()) {
       body: toBody(events),
     }),
     send: (...events: unknown[]) => ingestEvents(rig.deps, [rig.message(events)]),
-    items: async () => [...(await itemStore(table).all()).values()],
+    items: async () =>
+      [...(await itemStore(table).all()).values()].sort((a, b) => a.episodes[0].startedAt - b.episodes[0].startedAt),
     episodes: async () => (await rig.items()).flatMap(({ episodes }) => episodes),
     /** Each episode as "told|held open|OUTCOME: summary". */
     story: async () =>

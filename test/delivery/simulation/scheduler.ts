@@ -73,7 +73,8 @@ export function scheduler(roll: Dice, start: number) {
       };
       const reach = (table: Table): Table => ({
         get: (key) => io(() => table.get(key)),
-        list: (partition) => io(() => table.list(partition)),
+        list: (partition, range) => io(() => table.list(partition, range)),
+        delete: (row) => io(() => table.delete(row)),
         swap: (row) => io(() => table.swap(row)),
         // A batch is not atomic.
         async put(rows) {

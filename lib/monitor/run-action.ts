@@ -4,11 +4,11 @@ import { doctor } from "./doctor.js";
 import type { MonitorEvent } from "./event.js";
 import { history } from "./history.js";
 import type { Monitor, Result } from "./monitor.js";
-import { ack, silence, unsilence } from "./quieten.js";
+import { ack, silence, unsilence } from "./silence.js";
 import { review, status } from "./status.js";
 import { testChannels } from "./test-channels.js";
 
-export function perform(monitor: Monitor, event: MonitorEvent): Promise<Result> {
+export function runAction(monitor: Monitor, event: MonitorEvent): Promise<Result> {
   switch (event.action) {
     case "check":
       return check(monitor, event);

@@ -1,11 +1,12 @@
-/** The three ways in which a person asks for quiet, or takes it back. */
+/** The actions `silence`, `unsilence` and `ack`. */
+
+import { loadEpisodes } from "../episodes/recorder.js";
 import { isSilenced, selects } from "../episodes/silence.js";
 import { silenceStore } from "../episodes/store.js";
 import { formatDuration } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";
 import { plural } from "../text/numbers.js";
 import { formatTime, isoTime } from "../text/time.js";
-import { openJournal } from "./journal.js";
 import type { Monitor, Result } from "./monitor.js";
 
 const MAX_SILENCES = 500;
@@ -28,7 +29,7 @@ export async function silence(
 
   const created = { id, scope, reason: redact(request.reason), from: now, until: now + request.duration };
   await store.update(id, () => created);
-  const covered = (await openJournal(monitor, now)).open().filter((open) => isSilenced(open.scope, [created], now));
+  const covered = (await loadEpisodes(monitor, now)).open().filter((open) => isSilenced(open.scope, [created], now));
   const effect = covered.length > 0 ? `It covers ${names(covered)}.` : "It covers no episode that is open now.";
   const message = `Silenced ${scope} for ${formatDuration(request.duration)}, until ${formatTime(created.until)}. ${effect}`;
   return { ok: true, message, id, until: isoTime(created.until) };
@@ -51,8 +52,8 @@ export async function unsilence({ table, clock, redact }: Monitor, request: { sc
 
 /** Takes a scope or glob, or the id of an episode or of one of its alerts. */
 export async function ack(monitor: Monitor, request: { scope: string; by?: string | undefined }): Promise<Result> {
-  const journal = await openJournal(monitor, monitor.clock.now());
-  const open = journal.open();
+  const recorder = await loadEpisodes(monitor, monitor.clock.now());
+  const open = recorder.open();
   const found = open.filter(
     ({ scope, episode }) => selects(request.scope, scope) || request.scope.split("-")[0] === episode.id,
   );
@@ -61,7 +62,7 @@ export async function ack(monitor: Monitor, request: { scope: string; by?: strin
     return { ok: false, message: `No open episode matches ${monitor.redact(request.scope)}. ${known}` };
   }
   const by = request.by === undefined ? undefined : monitor.redact(request.by);
-  await journal.record(found.map(({ scope }) => ({ scope, observation: { state: "acknowledged", by } })));
+  await recorder.record(found.map(({ scope }) => ({ scope, observation: { state: "acknowledged", by } })));
   await monitor.wake("manual");
   return { ok: true, message: `Acknowledged ${names(found)}. No more reminders, unless it gets worse.` };
 }

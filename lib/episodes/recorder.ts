@@ -1,13 +1,18 @@
-import { type Episode, type Item, openEpisode, type Scope, scopeKey } from "../episodes/episode.js";
-import { type Observation, reduce } from "../episodes/reduce.js";
-import { policyFor } from "../episodes/settings.js";
-import { isSilenced } from "../episodes/silence.js";
-import { itemStore, silenceStore } from "../episodes/store.js";
-import type { Monitor } from "./monitor.js";
+import type { Telemetry } from "../runtime/host.js";
+import type { Table } from "../runtime/table.js";
+import { type Episode, type Item, openEpisode, type Scope, scopeKey } from "./episode.js";
+import type { Observed } from "./observation.js";
+import { reduce } from "./reduce.js";
+import { type PolicySettings, policyFor } from "./settings.js";
+import { isSilenced } from "./silence.js";
+import { archiveStore, itemStore, silenceStore } from "./store.js";
 
-export interface Observed {
-  scope: Scope;
-  observation: Observation;
+export type { Observed };
+
+export interface EpisodeDeps {
+  table: Table;
+  settings: PolicySettings;
+  telemetry: Pick<Telemetry, "log">;
 }
 
 export interface Open {
@@ -18,20 +23,25 @@ export interface Open {
 }
 
 /** The episodes as one invocation sees them, and the way to change them. */
-export interface Journal {
+export interface EpisodeRecorder {
   readonly items: ReadonlyMap<string, Item>;
   readonly now: number;
   item(scope: Pick<Scope, "kind" | "id">): Item | undefined;
   open(): Open[];
   /** The scope's latest episode as this observation would leave it. Nothing is written. */
   preview(observed: Observed): Episode | undefined;
-  /** Records all that it can, even if some writes fail. */
-  record(observed: readonly Observed[]): Promise<void>;
+  /**
+   * Records all that it can, even if some writes fail, and each scope's observations in order. An open episode whose
+   * numbers alone have changed is written now and then, or at once with `refresh`.
+   */
+  record(observed: readonly Observed[], options?: { refresh?: boolean }): Promise<void>;
+  /** Reads the whole archive, so it is not for an ordinary tick. A scope can be both there and in `items`. */
+  archived(): Promise<Item[]>;
 }
 
 const CONCURRENT_WRITES = 16;
 
-export async function openJournal({ table, settings, telemetry }: Monitor, now: number): Promise<Journal> {
+export async function loadEpisodes({ table, settings, telemetry }: EpisodeDeps, now: number): Promise<EpisodeRecorder> {
   const store = itemStore(table);
   const [items, storedSilences] = await Promise.all([store.all(), silenceStore(table).all()]);
   const silences = [...storedSilences.values()];
@@ -68,6 +78,7 @@ export async function openJournal({ table, settings, telemetry }: Monitor, now: 
         return episode ? [{ scope: item.scope, episode, state: stateOf(item.scope, episode) }] : [];
       }),
     preview: (observed) => apply(items.get(scopeKey(observed.scope)), observed)?.episodes.at(-1),
+    archived: async () => [...(await archiveStore(table).all()).values()],
     async record(observed) {
       const waiting = observed.values();
       const failures: unknown[] = [];

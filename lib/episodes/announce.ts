@@ -1,0 +1,87 @@
+/** Decides whether an open episode has something to send now. */
+import type { CauseClass } from "../causes/cause.js";
+import { DAY, HOUR, MINUTE } from "../text/duration.js";
+import type { Episode, Evidence } from "./episode.js";
+import type { Observation } from "./observation.js";
+
+export interface Policy {
+  /** 0 turns reminders off. Without it they back off. */
+  remindEvery?: number | undefined;
+  /** How long a scope may be idle before its episode closes as "no traffic". */
+  quietAfter: number;
+  /** A new episode is held back until this long after the last one was announced. */
+  cooldown: number;
+  /** The end of the silence or maintenance window that covers the scope now, if one does. */
+  silencedUntil?: number | undefined;
+}
+
+const FIRST_REMINDER = { critical: 4 * HOUR, warning: DAY, info: DAY };
+const LONGEST_REMINDER = { critical: 3 * DAY, warning: 7 * DAY, info: 7 * DAY };
+/** A failure this close to the end of a silence counts as trouble that is still there. */
+const END_OF_SILENCE = 2 * MINUTE;
+const CAUSE_CHANGES_APART = 10 * MINUTE;
+
+export function announce(
+  episode: Episode,
+  observation: Observation,
+  lastAnnouncedAt: number | undefined,
+  policy: Policy,
+  now: number,
+): Episode {
+  if (policy.silencedUntil !== undefined) return withSilenceEnd(episode, policy.silencedUntil);
+  if (episode.silencedUntil !== undefined) {
+    // Someone may have ended the silence early.
+    const ended = Math.min(episode.silencedUntil, now);
+    if (!isStillThere(episode, observation, ended)) return withSilenceEnd(episode, ended);
+    return announce(withSilenceEnd(episode, undefined), observation, lastAnnouncedAt, policy, now);
+  }
+
+  const { heldSeverity, ...rest } = episode;
+  if (episode.seq === 0) {
+    if (lastAnnouncedAt !== undefined && now < lastAnnouncedAt + policy.cooldown) return episode;
+    return raise({ ...rest, severity: heldSeverity ?? episode.severity, announcedAt: now }, "opened", now);
+  }
+  if (heldSeverity) {
+    // Whoever acknowledged it has not seen it this bad.
+    return raise({ ...rest, severity: heldSeverity, acknowledged: undefined, reminders: undefined }, "escalated", now);
+  }
+  const from = observation.state === "failing" ? replacedClass(episode, now) : undefined;
+  if (from) return raise({ ...episode, causeChange: { from, at: now, seq: episode.seq + 1 } }, "reminder", now);
+  if (episode.acknowledged || now - episode.changedAt < reminderInterval(episode, policy)) return episode;
+  return raise({ ...episode, reminders: (episode.reminders ?? 0) + 1 }, "reminder", now);
+}
+
+/** Makes the episode pending for every channel. */
+export function raise(episode: Episode, change: Episode["change"], now: number): Episode {
+  const main = mainClass(episode.evidence);
+  const sentClasses = [...(episode.sentClasses ?? []).filter((sent) => sent !== main), ...(main ? [main] : [])];
+  return { ...episode, seq: episode.seq + 1, change, changedAt: now, sentClasses };
+}
+
+/** The class of the cause that an alert leads with. */
+export function mainClass({ causes }: Evidence): CauseClass | undefined {
+  return causes[0]?.class;
+}
+
+function withSilenceEnd(episode: Episode, silencedUntil: number | undefined): Episode {
+  return episode.silencedUntil === silencedUntil ? episode : { ...episode, silencedUntil };
+}
+
+function isStillThere({ lastFailureAt }: Episode, observation: Observation, silenceEnded: number): boolean {
+  if (observation.state === "unclear" && observation.stillFailing) return true;
+  return lastFailureAt === undefined ? observation.state === "failing" : lastFailureAt >= silenceEnded - END_OF_SILENCE;
+}
+
+/** The class last sent, if most failures now have one that no alert has led with. So each class is news only once. */
+function replacedClass({ evidence, sentClasses = [], causeChange }: Episode, now: number): CauseClass | undefined {
+  const main = mainClass(evidence);
+  if (!main || sentClasses.includes(main)) return undefined;
+  if (causeChange && now - causeChange.at < CAUSE_CHANGES_APART) return undefined;
+  const lead = evidence.causes.reduce((sum, cause) => sum + (cause.class === main ? cause.count : -cause.count), 0);
+  return lead > 0 ? sentClasses.at(-1) : undefined;
+}
+
+function reminderInterval({ severity, reminders = 0 }: Episode, { remindEvery }: Policy): number {
+  if (remindEvery !== undefined) return remindEvery || Infinity;
+  return Math.min(FIRST_REMINDER[severity] * 2 ** reminders, LONGEST_REMINDER[severity]);
+}

@@ -1,0 +1,29 @@
+import type { Scope } from "../episodes/episode.js";
+import type { EpisodeRecorder, Observed } from "../episodes/recorder.js";
+import { SECOND } from "../text/duration.js";
+import { type ChannelState, observeChannels, readChannels } from "./channels.js";
+import type { Monitor } from "./monitor.js";
+
+/** What every check does after it has recorded its verdicts, whether or not it could read the database. */
+export async function finishCheck(monitor: Monitor, recorder: EpisodeRecorder): Promise<void> {
+  const channels = await readChannels(monitor, recorder.items, recorder.now);
+  await recorder.record([...ageReportedEpisodes(recorder), ...observeChannels(channels, recorder)]);
+  monitor.telemetry.metric("OldestUndeliveredSeconds", longestWait(channels, recorder.now) / SECOND);
+  monitor.telemetry.metric("OpenEpisodes", recorder.open().length);
+}
+
+/** Ingest runs only when something is reported, so the check sends its reminders and closes what has gone idle. */
+function ageReportedEpisodes(recorder: EpisodeRecorder): Observed[] {
+  return recorder
+    .open()
+    .filter(({ scope }) => isReported(scope))
+    .map(({ scope }) => ({ scope, observation: { state: "unclear", stillFailing: true } }));
+}
+
+function isReported({ kind, id }: Scope): boolean {
+  return kind === "chain" || kind === "reply" || (kind === "monitor" && id.startsWith("ingest-"));
+}
+
+function longestWait(channels: readonly ChannelState[], now: number): number {
+  return now - Math.min(now, ...channels.map(({ owedSince }) => owedSince ?? now));
+}
