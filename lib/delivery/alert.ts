@@ -15,4 +15,6 @@ export interface Alert {
   forgotten: number;
   /** It is over, but a later episode of its scope is open, so its end is no all-clear. */
   failingAgain: boolean;
+  /** The signed link to the episode's acknowledge page, if that is enabled. It is made when the alert is sent. */
+  ackUrl?: string | undefined;
 }
