@@ -5,9 +5,11 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:f
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
+import { gzip } from "node:zlib";
 import { type BuildOptions, build } from "esbuild";
 import { packageRoot } from "../lib/stack/assets.js";
-import { COMMONJS_BUNDLE, LAMBDA_BUNDLE, PACKAGE_BUNDLE, STANDALONE_BUNDLE } from "./bundling.js";
+import { CLI_BUNDLE, COMMONJS_BUNDLE, LAMBDA_BUNDLE, LIBRARY_BUNDLE, STANDALONE_BUNDLE } from "./bundling.js";
+import { licenseNotices } from "./licenses.js";
 
 /** Contents by path in `dist`. */
 type Files = Map<string, Uint8Array>;
@@ -21,43 +23,76 @@ interface Target {
 const ROOT = packageRoot();
 const DIST = join(ROOT, "dist");
 
+/** Every source file that went into a bundle. */
+const bundledSources = new Set<string>();
+
 async function bundle(entry: string, out: string, options: BuildOptions): Promise<Files> {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...options,
     absWorkingDir: ROOT,
     entryPoints: [{ in: entry, out }],
     outdir: DIST,
+    metafile: true,
     write: false,
   });
+  for (const { inputs } of Object.values(metafile.outputs)) {
+    for (const source of Object.keys(inputs)) bundledSources.add(source);
+  }
   return new Map(outputFiles.map(({ path, contents }) => [relative(DIST, path), contents]));
 }
 
-function packageEntry(name: string, entry: string): Target {
-  return { folder: name, make: () => bundle(entry, name, { ...PACKAGE_BUNDLE, chunkNames: `${name}/[name]-[hash]` }) };
+/** A library's file that is loaded at run time, and so cannot be bundled. An `out` that ends in .gz is compressed. */
+async function copy(source: string, out: string): Promise<Files> {
+  bundledSources.add(`node_modules/${source}`);
+  const contents = await readFile(join(ROOT, "node_modules", source));
+  return new Map([[out, out.endsWith(".gz") ? await promisify(gzip)(contents, { level: 3 }) : contents]]);
 }
 
-/** An entry that applications import, in both module formats. */
-function libraryEntry(name: string, entry: string): Target {
-  const { folder, make } = packageEntry(name, entry);
-  return { folder, make: async () => new Map([...(await make()), ...(await bundle(entry, name, COMMONJS_BUNDLE))]) };
+function target(folder: string, parts: () => Promise<Files>[]): Target {
+  return { folder, make: async () => new Map((await Promise.all(parts())).flatMap((files) => [...files])) };
 }
 
-function standalone(folder: string, entry: string, options: BuildOptions): Target {
-  return {
-    folder,
-    make: () => bundle(entry, `${folder}/index`, { ...options, chunkNames: `${folder}/[name]-[hash]` }),
-  };
+function standalone(folder: string, entry: string, options: BuildOptions): Promise<Files> {
+  return bundle(entry, `${folder}/index`, { ...options, chunkNames: `${folder}/[name]-[hash]` });
 }
 
-/** The job reads source code with tree-sitter, which loads its grammars as files. */
-async function repairJob(): Promise<Files> {
-  const files = await standalone("repair-job", "bin/repair-job.ts", STANDALONE_BUNDLE).make();
+const cli = target("cli", () => [
+  bundle("bin/cli.ts", "cli", { ...CLI_BUNDLE, chunkNames: "cli/[name]-[hash]" }),
+  // This library looks for its worker script beside its own code.
+  bundle(
+    "node_modules/@aws/durable-execution-sdk-js-testing/dist/checkpoint-server/index.mjs",
+    "cli/checkpoint-server/index",
+    { ...STANDALONE_BUNDLE, keepNames: true, splitting: false },
+  ),
+  ...["pglite.wasm", "pglite.data", "initdb.wasm"].map((name) =>
+    copy(`@electric-sql/pglite/dist/${name}`, `cli/${name}.gz`),
+  ),
+]);
+
+/** Only CommonJS can check for the CDK before it loads it, so the ES module re-exports that. */
+const constructs = target("index", () => [
+  Promise.resolve(new Map([["index.js", Buffer.from('export * from "./index.cjs";\n')]])),
+  bundle("lib/index.ts", "index", COMMONJS_BUNDLE),
+]);
+
+const client = target("client", () =>
+  [LIBRARY_BUNDLE, COMMONJS_BUNDLE].map((options) => bundle("lib/client/index.ts", "client", options)),
+);
+
+/** The job reads source code with tree-sitter, which loads its grammars as files. The CLI uses the same copy. */
+const repairJob = target("repair-job", () => {
   const grammars = ["python", "javascript", "typescript", "tsx"].map((language) => `tree-sitter-${language}.wasm`);
-  for (const name of ["tree-sitter.js", "tree-sitter.wasm", ...grammars]) {
-    const contents = await readFile(join(ROOT, "node_modules/@vscode/tree-sitter-wasm/wasm", name));
-    files.set(join("repair-job", "wasm", name.replace(/\.js$/, ".cjs")), contents);
-  }
-  return files;
+  return [
+    standalone("repair-job", "bin/repair-job.ts", STANDALONE_BUNDLE),
+    ...["tree-sitter.js", "tree-sitter.wasm", ...grammars].map((name) =>
+      copy(`@vscode/tree-sitter-wasm/wasm/${name}`, `repair-job/wasm/${name.replace(/\.js$/, ".cjs")}`),
+    ),
+  ];
+});
+
+function lambda(file: string): Target {
+  const folder = `functions/${basename(file, ".ts")}`;
+  return target(folder, () => [standalone(folder, `functions/${file}`, LAMBDA_BUNDLE)]);
 }
 
 async function declarations(): Promise<Files> {
@@ -96,23 +131,17 @@ async function publish({ folder, make }: Target): Promise<void> {
 }
 
 const functions = await readdir(join(ROOT, "functions"));
-const targets: Target[] = [
-  packageEntry("cli", "bin/cli.ts"),
-  libraryEntry("index", "lib/index.ts"),
-  libraryEntry("client", "lib/client/index.ts"),
-  { folder: "types", make: declarations },
-  { folder: "repair-job", make: repairJob },
-  ...functions.map((file) => standalone(`functions/${basename(file, ".ts")}`, `functions/${file}`, LAMBDA_BUNDLE)),
-];
+const targets = [cli, constructs, client, repairJob, target("types", () => [declarations()]), ...functions.map(lambda)];
 
 const wanted = process.argv.slice(2);
 await Promise.all(
   targets
     .filter(({ folder }) => wanted.length === 0 || wanted.some((start) => folder.startsWith(start)))
-    .map((target) =>
-      publish(target).catch((error: unknown) => {
-        console.error(`Cannot build dist/${target.folder}:`, error);
+    .map((chosen) =>
+      publish(chosen).catch((error: unknown) => {
+        console.error(`Cannot build dist/${chosen.folder}:`, error);
         process.exitCode = 1;
       }),
     ),
 );
+if (wanted.length === 0) await writeFile(join(DIST, "THIRD-PARTY-NOTICES.txt"), licenseNotices(ROOT, bundledSources));

@@ -1,4 +1,6 @@
+import { readFile } from "node:fs/promises";
 import type { BuildOptions, Plugin } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
 
 const shared = {
   bundle: true,
@@ -6,17 +8,26 @@ const shared = {
   format: "esm",
   target: "node20",
   splitting: true,
+  // The AWS SDK's `main` is CommonJS, from which unused code cannot be removed.
+  mainFields: ["module", "main"],
   logLevel: "error",
 } satisfies BuildOptions;
 
-/** For what is installed with its dependencies beside it. */
-export const PACKAGE_BUNDLE: BuildOptions = { ...shared, packages: "external", chunkNames: "[name]-[hash]" };
+/** For CommonJS libraries in an ES module, which `require` Node's own modules. */
+const DEFINE_REQUIRE =
+  'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
 
-/** The same, for an app that `cdk init` made: it is CommonJS, and its Jest cannot `require` a module. */
-export const COMMONJS_BUNDLE: BuildOptions = {
-  ...PACKAGE_BUNDLE,
-  format: "cjs",
+/** For an entry that applications import. What is installed with the package stays out; all else is bundled. */
+export const LIBRARY_BUNDLE: BuildOptions = {
+  ...shared,
   splitting: false,
+  external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
+};
+
+/** The same in CommonJS, which `cdk init` uses: its Jest cannot `require` an ES module. */
+export const COMMONJS_BUNDLE: BuildOptions = {
+  ...LIBRARY_BUNDLE,
+  format: "cjs",
   outExtension: { ".js": ".cjs" },
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "__fileUrl" },
@@ -27,13 +38,27 @@ export const COMMONJS_BUNDLE: BuildOptions = {
 export const STANDALONE_BUNDLE: BuildOptions = {
   ...shared,
   minify: true,
-  // The AWS SDK's `main` is CommonJS, which cannot be shaken.
-  mainFields: ["module", "main"],
   outExtension: { ".js": ".mjs" },
-  // For the CommonJS dependencies that are left, which `require` Node's own modules.
-  banner: {
-    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+  banner: { js: DEFINE_REQUIRE },
+};
+
+/** dynalite computes the paths of its actions. esbuild can bundle those only if they end in an extension. */
+const dynaliteActions: Plugin = {
+  name: "dynalite-actions",
+  setup(build) {
+    build.onLoad({ filter: /dynalite[\\/]index\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, "utf8")).replaceAll("/' + action)", "/' + action + '.js')"),
+    }));
   },
+};
+
+/** The CLI starts faster with every library bundled. Only LevelDB cannot be, because it is native code. */
+export const CLI_BUNDLE: BuildOptions = {
+  ...STANDALONE_BUNDLE,
+  outExtension: {},
+  keepNames: true,
+  external: ["level"],
+  plugins: [dynaliteActions],
 };
 
 /** What a function would carry and never run, and what stands in for it. */

@@ -1,11 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { createRequire } from "node:module";
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import type { PGlite } from "@electric-sql/pglite";
-import { shortHash } from "../text/hash.js";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import type { PGlite, PGliteOptions } from "@electric-sql/pglite";
+import manifest from "../../package.json" with { type: "json" };
 import type { SqlEngine, SqlSession } from "./sql-engine.js";
+
+// Node has this global, but only the browser's type library declares it.
+declare const WebAssembly: { compile(bytes: Uint8Array): Promise<NonNullable<PGliteOptions["pgliteWasmModule"]>> };
 
 /** An empty PostgreSQL in this process's memory. It has one connection, so its users take turns. */
 export async function embeddedEngine(): Promise<SqlEngine> {
@@ -46,38 +51,45 @@ export async function embeddedEngine(): Promise<SqlEngine> {
 /** Creating a database takes seconds and loading one a fraction of that, so the first one is kept in the user's cache. */
 async function start(): Promise<PGlite> {
   const { PGlite } = await import("@electric-sql/pglite");
-  const file = await snapshotFile().catch(() => undefined);
+  const build = await compressedBuild();
   try {
-    if (file) return await PGlite.create({ loadDataDir: new Blob([await readFile(file)]) });
+    return await PGlite.create({ ...build, loadDataDir: new Blob([await readFile(snapshotFile())]) });
   } catch {
     // Missing or damaged: it is written again below.
   }
-  const database = await PGlite.create();
-  if (file) await saveSnapshot(database, file);
+  const database = await PGlite.create(build);
+  // Without a cache, the next start is only slower.
+  await saveSnapshot(database).catch(() => undefined);
   return database;
 }
 
-/** Named after the installed build, as a data directory fits only the PostgreSQL that made it. */
-async function snapshotFile(): Promise<string> {
-  const folder = dirname(createRequire(import.meta.url).resolve("@electric-sql/pglite"));
-  const sizes = await Promise.all(
-    ["wasm", "data"].map(async (kind) => (await stat(join(folder, `pglite.${kind}`))).size),
-  );
-  return join(
-    process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
-    "blockwatch",
-    `pglite-${shortHash(...sizes)}.tar`,
-  );
+/** The CLI's bundle has PostgreSQL beside it, compressed to a third. Run from source, PGlite finds its own files. */
+async function compressedBuild(): Promise<PGliteOptions> {
+  const locate = (name: string): URL => new URL(`${name}.gz`, import.meta.url);
+  if (!existsSync(locate("pglite.wasm"))) return {};
+  const read = async (name: string): Promise<Buffer> => promisify(gunzip)(await readFile(locate(name)));
+  const [pgliteWasmModule, initdbWasmModule, data] = await Promise.all([
+    read("pglite.wasm").then(WebAssembly.compile),
+    read("initdb.wasm").then(WebAssembly.compile),
+    read("pglite.data"),
+  ]);
+  return { pgliteWasmModule, initdbWasmModule, fsBundle: new Blob([data]) };
 }
 
-async function saveSnapshot(database: PGlite, file: string): Promise<void> {
+/** Named after PGlite's version, because a data directory fits only the PostgreSQL that made it. */
+function snapshotFile(): string {
+  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+  return join(cache, "blockwatch", `pglite-${manifest.devDependencies["@electric-sql/pglite"]}.tar`);
+}
+
+async function saveSnapshot(database: PGlite): Promise<void> {
+  const file = snapshotFile();
   const draft = `${file}.${randomUUID()}`;
   try {
     await mkdir(dirname(file), { recursive: true });
     await writeFile(draft, new Uint8Array(await (await database.dumpDataDir("none")).arrayBuffer()));
     await rename(draft, file);
-  } catch {
-    // Without a cache, the next start is only slower.
-    await rm(draft, { force: true }).catch(() => undefined);
+  } finally {
+    await rm(draft, { force: true });
   }
 }

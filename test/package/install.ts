@@ -1,12 +1,19 @@
-/** Installs the package outside the checkout, from `npm pack` and from a git URL (so from HEAD), and uses it. */
+/**
+ * Installs the package outside the checkout and uses it: from `npm pack` (so from `dist` as built) and from a git URL
+ * (so from HEAD). The argument `tarball` or `git` chooses one.
+ */
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { packageRoot } from "../../lib/stack/assets.js";
 import { OFFLINE_ENV } from "../../scripts/offline.js";
+
+const MAX_PACKAGES = 45;
+const MAX_MEGABYTES = 75;
+const INSTALL = ["install", "--no-audit", "--no-fund", "--prefer-offline"];
 
 const CDK_APP = `import { App, Stack } from "aws-cdk-lib";
 import { Blockwatch } from "blockwatch";
@@ -43,19 +50,51 @@ function run(cwd: string, command: string, args: string[], env = {}) {
   }
 }
 
-function tryOut(name: string, specifier: string) {
-  const project = join(scratch, name);
-  mkdirSync(project);
-  const files = {
-    "package.json": JSON.stringify({ private: true, type: "module" }),
-    "app.ts": CDK_APP,
-    "common.cts": COMMONJS_APP,
-    "props.ts": TYPED_PROPS,
-    "client.ts": CLIENT_APP,
-  };
+const blockwatch = (project, ...args) => run(project, join(project, "node_modules/.bin/blockwatch"), args);
+
+/** What an application that wants only the client gets: the package alone, with no CDK. */
+function installAlone(project: string, specifier: string) {
+  run(project, "npm", [...INSTALL, specifier]);
+  const { packages } = JSON.parse(readFileSync(join(project, "node_modules/.package-lock.json"), "utf8"));
+  const count = Object.keys(packages).length;
+  const megabytes = (Number.parseInt(run(project, "du", ["-sk", "node_modules"]), 10) * 1024) / 1e6;
+  const weight = `${count} packages and ${megabytes.toFixed(1)} MB on disk`;
+  assert.ok(count <= MAX_PACKAGES && megabytes <= MAX_MEGABYTES, `The install is too heavy: ${weight}`);
+
+  const notices = readFileSync(join(project, "node_modules/blockwatch/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
+  for (const name of ["@electric-sql/pglite", "@vscode/tree-sitter-wasm", "commander", "dynalite", "yaml"]) {
+    assert.ok(notices.includes(`\n${name} ${devDependencies[name]} `), `${name} has a licence notice`);
+  }
+  return weight;
+}
+
+function useWithoutCdk(project: string) {
+  const detect = 'console.log(Boolean(client.detectErrorReply("Error: 502 Bad Gateway")))';
+  for (const load of ["await import", "require"]) {
+    const node = (code) => [`--input-type=${load === "require" ? "commonjs" : "module"}`, "-e", code];
+    assert.equal(
+      run(project, process.execPath, node(`const client = ${load}("blockwatch/client"); ${detect}`)),
+      "true\n",
+    );
+    const { stderr } = spawnSync(process.execPath, node(`${load}("blockwatch")`), { cwd: project, encoding: "utf8" });
+    assert.match(stderr, /aws-cdk-lib is not installed\. Run: npm install aws-cdk-lib constructs/);
+  }
+  assert.match(blockwatch(project, "demo"), /resolved|recovered/i, "the demo shows an incident to its end");
+}
+
+/** The commands that load native code, WebAssembly or a worker script from the package's folder. */
+function useBundledFiles(project: string) {
+  assert.equal(JSON.parse(blockwatch(project, "status", "--state", "state", "--json")).ok, true);
+  const { state, repository } = JSON.parse(blockwatch(project, "repair", "demo", "--json"));
+  rmSync(dirname(repository), { recursive: true });
+  assert.equal(state, "tested");
+}
+
+function useWithCdk(project: string) {
+  const files = { "app.ts": CDK_APP, "common.cts": COMMONJS_APP, "props.ts": TYPED_PROPS, "client.ts": CLIENT_APP };
   for (const [file, text] of Object.entries(files)) writeFileSync(join(project, file), text);
   const beside = ["aws-cdk-lib", "constructs", "@types/node"].map((name) => `${name}@${devDependencies[name]}`);
-  run(project, "npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", specifier, ...beside]);
+  run(project, "npm", [...INSTALL, ...beside]);
 
   const strict = ["--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
   run(project, join(root, "node_modules/.bin/tsc"), [...strict, "app.ts", "common.cts", "props.ts", "client.ts"]);
@@ -68,20 +107,30 @@ function tryOut(name: string, specifier: string) {
   // As under Jest, which cannot `require` a module.
   const common = ["--no-experimental-require-module", "common.cjs"];
   assert.equal(run(project, process.execPath, common, { CDK_OUTDIR: "common.out" }).trim(), "true");
-
-  rmSync(join(project, "node_modules/aws-cdk-lib"), { recursive: true });
   assert.deepEqual(JSON.parse(run(project, process.execPath, ["client.js"])), [true, false]);
-
-  const demo = run(project, join(project, "node_modules/.bin/blockwatch"), ["demo"]);
-  assert.match(demo, /resolved|recovered/i, "the demo shows an incident to its end");
-
-  console.log(`From ${name}: the demo runs, ESM and CommonJS apps synthesize, and the client works with no CDK.`);
 }
 
+function tryOut(name: string, specifier: string) {
+  const project = join(scratch, name);
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
+  const weight = installAlone(project, specifier);
+  useWithoutCdk(project);
+  if (name === "tarball") useBundledFiles(project);
+  useWithCdk(project);
+  console.log(`From ${name}: ${weight}. The CLI and the client work with no CDK; ESM and CommonJS apps synthesize.`);
+}
+
+const SOURCES = {
+  tarball: () => {
+    const packed = run(root, "npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", scratch]);
+    return join(scratch, packed.trim().split("\n").at(-1));
+  },
+  git: () => `git+${pathToFileURL(root)}`,
+};
+
 try {
-  const tarball = run(root, "npm", ["pack", "--silent", "--pack-destination", scratch]).trim().split("\n").at(-1);
-  tryOut("tarball", join(scratch, tarball));
-  tryOut("git", `git+${pathToFileURL(root)}`);
+  for (const name of process.argv[2] ? [process.argv[2]] : Object.keys(SOURCES)) tryOut(name, SOURCES[name]());
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

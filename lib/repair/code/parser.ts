@@ -41,11 +41,12 @@ async function loadParser(grammar: Grammar): Promise<TreeSitter.Parser> {
   return new treeSitter.Parser().setLanguage(language);
 }
 
-/** The job's bundle runs without node_modules, and carries the parser in a folder beside it. */
+/** The bundles run without node_modules. The job has the parser in a folder beside it, and the CLI uses the job's. */
 async function loadRuntime(): Promise<{ folder: string; treeSitter: typeof TreeSitter }> {
   const load = createRequire(import.meta.url);
-  const bundled = join(dirname(fileURLToPath(import.meta.url)), "wasm", "tree-sitter.cjs");
-  const entry = existsSync(bundled) ? bundled : load.resolve("@vscode/tree-sitter-wasm");
+  const here = dirname(fileURLToPath(import.meta.url));
+  const bundled = ["wasm", "../repair-job/wasm"].map((folder) => join(here, folder, "tree-sitter.cjs"));
+  const entry = bundled.find(existsSync) ?? load.resolve("@vscode/tree-sitter-wasm");
   const folder = dirname(entry);
   const treeSitter: typeof TreeSitter = load(entry);
   await treeSitter.Parser.init({ locateFile: (name: string) => join(folder, name) });
