@@ -1,6 +1,6 @@
 /** Each function gets only its share of the config, as written, and parses it again when it starts. */
 import { pages, secretsOf } from "../channels/settings.js";
-import type { Recipient } from "../delivery/route.js";
+import { type Recipient, withFallbacks } from "../delivery/route.js";
 import type { Config } from "./config.js";
 
 export function monitorShare(config: Config): unknown {
@@ -20,12 +20,14 @@ export function notifierShare(config: Config, channel: string): unknown {
 }
 
 function recipients(config: Config): (Recipient & { type: string })[] {
-  return Object.entries(config.channels).map(([name, settings]) => ({
-    name,
-    type: settings.type,
-    route: settings.route,
-    pages: pages(settings),
-  }));
+  return withFallbacks(
+    Object.entries(config.channels).map(([name, settings]) => ({
+      name,
+      type: settings.type,
+      route: settings.route,
+      pages: pages(settings),
+    })),
+  );
 }
 
 export function ingestShare(config: Config): unknown {

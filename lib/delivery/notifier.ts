@@ -11,13 +11,13 @@ import { secretReader } from "../runtime/secrets.js";
 import { bindChannel } from "./bound-channel.js";
 import type { ChannelType } from "./channel.js";
 import { deliver } from "./deliver.js";
-import { routeSchema } from "./route.js";
+import { recipientSchema } from "./route.js";
 import { readWakeReason } from "./wake-reason.js";
 
 const settingsSchema = z.object({
   deployment: z.string(),
   redact: redactSettingsSchema,
-  recipient: z.object({ name: z.string(), route: routeSchema, pages: z.boolean() }),
+  recipient: recipientSchema,
   secrets: z.array(secretReference),
   channel: z.unknown(),
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { routeSchema } from "../delivery/route.js";
+import { recipientSchema } from "../delivery/route.js";
 import { episodeSettingsSchema } from "../episodes/settings.js";
 import { chainSettingsSchema } from "../ingest/settings.js";
 import { duration, wholeNumber } from "../input/values.js";
@@ -74,6 +74,6 @@ export const monitorShape = {
 
 export const monitorSettingsSchema = z.object({
   ...monitorShape,
-  recipients: z.array(z.object({ name: z.string(), type: z.string(), route: routeSchema, pages: z.boolean() })),
+  recipients: z.array(recipientSchema.extend({ type: z.string() })),
 });
 export type MonitorSettings = z.output<typeof monitorSettingsSchema>;

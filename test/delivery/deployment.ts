@@ -72,10 +72,13 @@ export async function deployment(channels: Record<string, { type: string; route?
       secrets[name.toUpperCase()] = value;
       return deploy(channels);
     },
-    fail(names: string | string[], { kind = "block", severity = "critical", pattern = "ReadTimeout" } = {}) {
+    fail(
+      names: string | string[],
+      { kind = "block", severity = "critical", pattern = "ReadTimeout", labels = undefined, ...rest } = {},
+    ) {
       const causes = [cause(pattern)];
-      const evidence = evidenceSchema.parse({ summary: "70% failed", causes });
-      return observe(names, kind, { state: "failing", severity, rules: ["burst"], evidence });
+      const evidence = evidenceSchema.parse({ summary: "70% failed", causes, labels });
+      return observe(names, kind, { state: "failing", severity, rules: ["burst"], evidence, ...rest });
     },
     recover: (names: string | string[], kind = "block") => observe(names, kind, { state: "healthy" }),
     notify(kind: string, severity: string) {

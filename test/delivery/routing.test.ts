@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { routeSchema, routingGaps, withFallbacks } from "../../lib/delivery/route.js";
 import { deployment } from "./deployment.js";
 
 const hook = (route = {}) => ({ type: "webhook", route });
@@ -31,6 +32,49 @@ describe("routing", () => {
     expect(names("ai")).toEqual(["AIText", "planner"]);
     expect(names("byid")).toEqual(["Mail"]);
     expect(names("bots")).toEqual(["other-bot"]);
+  });
+
+  it("gives a fallback what no other route took, and the end of whatever it was sent", async () => {
+    const stack = await deployment({
+      ai: hook({ blocks: "AI*", minSeverity: "critical" }),
+      globex: hook({ labels: { customer: "glob*", cohort: [41, 42] } }),
+      late: hook({ kinds: "block", rules: ["missed", "slow"] }),
+      rest: hook({ fallback: true }),
+      restCritical: hook({ fallback: true, minSeverity: "critical" }),
+    });
+    await stack.fail(["AIText", "Mail"]);
+    await stack.fail("AIImage", { severity: "warning" });
+    await stack.fail("Export", { labels: { customer: "Globex", cohort: "41" } });
+    await stack.fail("Import", { labels: { customer: "Globex" } });
+    await stack.fail("Nightly", { rules: ["missed"] });
+    await stack.tick(1);
+
+    await stack.fail("AIImage");
+    await stack.tick(2);
+    await stack.recover("AIImage");
+    await stack.tick(3);
+
+    expect(stack.heard("ai")).toEqual(["firing AIText", "firing AIImage", "resolved AIImage"]);
+    expect(stack.heard("globex")).toEqual(["firing Export"]);
+    expect(stack.heard("late")).toEqual(["firing Nightly"]);
+    expect(stack.heard("restCritical").sort()).toEqual(["firing Import", "firing Mail"]);
+    expect(new Set(stack.heard("rest"))).toEqual(
+      new Set(["firing AIImage", "firing Import", "firing Mail", "resolved AIImage"]),
+    );
+  });
+
+  it.each([
+    [[{}], []],
+    [[{ blocks: "*" }], []],
+    [[{ blocks: "AI*" }], ["block alerts"]],
+    [[{ blocks: "AI*" }, { minSeverity: "critical" }], ["block warnings"]],
+    [[{ rules: "slow" }], ["block alerts", "platform alerts"]],
+    [[{ kinds: ["block", "platform", "chain", "reply"] }], ["monitor alerts", "channel alerts"]],
+    [[{ labels: { customer: "*" } }, { fallback: true }], []],
+  ])("finds that the routes %j leave out %j", (routes, gaps) => {
+    const channels = routes.map((route, n) => ({ name: `c${n}`, pages: false, route: routeSchema.parse(route) }));
+
+    expect(routingGaps(withFallbacks(channels))).toEqual(gaps);
   });
 
   it("never pages for a digest, even when the route asks for it", async () => {
