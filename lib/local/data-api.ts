@@ -10,9 +10,11 @@ import type { SqlEngine, SqlSession, TextResult } from "./sql-engine.js";
 export { DataApiError };
 
 export interface DataApiOptions {
+  /** The cluster's ARN, which requests must give exactly. Without it, any ARN is accepted. */
+  clusterArn?: string;
   /** Sees each request first, and may throw a `DataApiError` to refuse it. `sql` is empty for all but Execute. */
   before?(request: { operation: string; sql: string }): void | Promise<void>;
-  /** Hears of all that the engine ran, transactions' own statements included. */
+  /** Called for each statement that the engine ran, including BEGIN, COMMIT and ROLLBACK. */
   onStatement?(statement: { sql: string; values: (string | null)[]; milliseconds: number }): void;
   /** In place of the service's 45 seconds. */
   timeout?: number;
@@ -152,11 +154,17 @@ function createService(
   return {
     async handle(operation, body) {
       await options.before?.({ operation, sql: z.object({ sql: z.string().default("") }).parse(body).sql });
+      const { resourceArn } = clusterSchema.parse(body);
+      if (resourceArn !== (options.clusterArn ?? resourceArn)) {
+        throw new DataApiError(
+          "HttpEndpointNotEnabledException",
+          `HttpEndpoint is not enabled for resource ${resourceArn}.`,
+        );
+      }
       switch (operation) {
         case "Execute":
           return execute(body);
         case "BeginTransaction":
-          clusterSchema.parse(body);
           return { transactionId: await begin() };
         case "CommitTransaction":
           await end(endSchema.parse(body).transactionId, "COMMIT");

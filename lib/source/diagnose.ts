@@ -20,10 +20,15 @@ const CHECK_SECRET = "Check that database.secretArn holds the user's current use
 const CHECK_ROLE =
   "Allow the monitor's role rds-data:ExecuteStatement, BeginTransaction and RollbackTransaction on the cluster, and to read its secret.";
 const CHECK_CLUSTER = "Check database.clusterArn, and that the cluster has a writer instance.";
+// AWS gives the same error for a cluster that it cannot find by this exact ARN.
+const NO_ENDPOINT =
+  "Check that database.clusterArn is exactly the cluster's ARN, in the same letter case: aws rds describe-db-clusters. " +
+  "If it is, turn the Data API on: aws rds enable-http-endpoint --resource-arn CLUSTER_ARN. " +
+  "After a rename, turn it off and on again. T instance classes do not have it.";
 const READS_ONLY = "source.query may only read: remove what writes or locks.";
 
 const MEND_BY_NAME: Record<string, string> = {
-  HttpEndpointNotEnabledException: "Turn the Data API on: aws rds enable-http-endpoint --resource-arn CLUSTER_ARN.",
+  HttpEndpointNotEnabledException: NO_ENDPOINT,
   AccessDeniedException: CHECK_ROLE,
   ForbiddenException: CHECK_ROLE,
   InvalidSecretException: CHECK_SECRET,
@@ -69,6 +74,7 @@ export function diagnose(error: unknown, redact: Redactor): SourceError {
 
   const slow = name === "StatementTimeoutException" || name === "TimeoutError" || state === "57014";
   if (slow) return new SourceError(reason, TOO_SLOW, true);
+  if (/http ?endpoint is ?n[o']t enabled/i.test(text)) return new SourceError(reason, NO_ENDPOINT);
   const mend = MEND_BY_NAME[name] ?? MEND_BY_STATE.find(([states]) => states.test(state))?.[1];
   const large = name === "UnsupportedResultException" && /size/i.test(text);
   return new SourceError(reason, mend ?? "Run blockwatch doctor if this lasts.", large);

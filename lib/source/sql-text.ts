@@ -36,7 +36,7 @@ const TOKEN = new RegExp(
   [
     String.raw`(?<comment>--[^\r\n]*|/\*)`,
     String.raw`(?<quoted>[eE]'(?:[^'\\]|\\[^]|'')*'|'[^']*'|"[^"]*"|(?<tag>\$(?:[\p{L}_][\p{L}\d_]*)?\$)[^]*?\k<tag>)`,
-    String.raw`::|:?[\p{L}_][\p{L}\d_$]*|[^]`,
+    String.raw`::|(?::\d|:?[\p{L}_])[\p{L}\d_$]*|[^]`,
   ].join("|"),
   "uy",
 );
@@ -72,6 +72,7 @@ export function oneStatement(sql: string): Token[] | undefined {
   return statement.some(({ text }) => text === ";") ? undefined : statement;
 }
 
+/** The Data API also takes digits for a name, such as the end of the array slice in `tags[1:2]`. */
 export function isParameter({ kind, text }: Token): boolean {
   return kind === "code" && /^:[^:]/.test(text);
 }

@@ -8,6 +8,7 @@ import {
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { startDataApi } from "../../lib/local/data-api.js";
 import { embeddedEngine } from "../../lib/local/sql-engine.js";
+import { sourceSchema } from "../../lib/source/settings.js";
 
 const cluster = { resourceArn: "cluster", secretArn: "secret" };
 
@@ -20,7 +21,7 @@ const parameter = (value, typeHint) => ({ parameters: [{ name: "p", value, typeH
 beforeAll(async () => {
   engine = await embeddedEngine();
   await engine.exec("CREATE TABLE notes (n int); SET TIME ZONE 'Asia/Kolkata'");
-  api = await startDataApi(engine);
+  api = await startDataApi(engine, { clusterArn: cluster.resourceArn });
   client = new RDSDataClient({ endpoint: api.endpoint });
 });
 afterAll(async () => {
@@ -56,6 +57,19 @@ describe("the Data API bridge", () => {
     expect(JSON.parse(formattedRecords)).toEqual([{ sum: 4, text: ":p;" }]);
   });
 
+  it("binds a parameter that is named by digits", async () => {
+    const { records } = await execute("SELECT :1", { parameters: [{ name: "1", value: { longValue: 7 } }] });
+
+    expect(records).toEqual([[{ longValue: 7 }]]);
+  });
+
+  it("runs a user's query with array slices, once the config has read it", async () => {
+    const written = "SELECT concat(a[1:2], a[:1], a[2:n], '[1:2]') FROM (VALUES (ARRAY[7, 8, 9], 3)) v(a, n)";
+    const { query } = sourceSchema.parse({ type: "sql", query: written });
+
+    expect((await execute(query)).records).toEqual([[{ stringValue: "{7,8}{7}{8,9}[1:2]" }]]);
+  });
+
   it.each([
     ["a result over 1 MiB", "SELECT repeat('x', 60000) FROM generate_series(1, 18)", {}, "UnsupportedResultException"],
     ["a row over 64 KB", "SELECT repeat('é', 33000)", {}, "UnsupportedResultException"],
@@ -65,6 +79,8 @@ describe("the Data API bridge", () => {
     ["a schema", "SELECT 1", { schema: "public" }, "ValidationException"],
     ["an array", "SELECT :p", parameter({ arrayValue: { longValues: [1] } }), "ValidationException"],
     ["a missing parameter", "SELECT :p", {}, "BadRequestException"],
+    ["an array slice that ends in a digit", "SELECT (ARRAY[1, 2])[1:2]::text", {}, "BadRequestException"],
+    ["an ARN in another letter case", "SELECT 1", { resourceArn: "Cluster" }, "HttpEndpointNotEnabledException"],
     ["a string as a time", "SELECT now() > :p", parameter({ stringValue: "2026-12-01" }), "DatabaseErrorException"],
     ["a zone", "SELECT :p", parameter({ stringValue: "2026-12-01T12:00:00Z" }, "TIMESTAMP"), "BadRequestException"],
     ["an unknown transaction", "SELECT 1", { transactionId: "none" }, "TransactionNotFoundException"],

@@ -115,6 +115,16 @@ describe("errors", () => {
     await expect(source.recent(request)).rejects.toThrow(new RegExp(`${name}: Refused.*${mend}`));
   });
 
+  it("suspect the ARN first when the Data API is said to be off, under either name of that error", async () => {
+    const older = refusing("BadRequestException", 1, "HttpEndpoint is not enabled for cluster platform.");
+
+    for (const options of [{ clusterArn: "Cluster" }, { before: older }]) {
+      const [finding] = await (await open(options)).source.examine(now);
+
+      expect(finding.mend).toMatch(/database\.clusterArn is exactly.*enable-http-endpoint/);
+    }
+  });
+
   it("are redacted", async () => {
     const key = `sk-${"aB3dE6gH9jK2mN5p".repeat(3)}`;
     const { source } = await open({ before: refusing("BadRequestException", 1, `Bad value ${key}`) });
