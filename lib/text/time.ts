@@ -1,8 +1,9 @@
 import { MINUTE } from "./duration.js";
 
 const DATE_TIME =
-  /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?:[t_\s]+(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d):?(\d\d)?)?$/i;
-const RFC_2822 = /^(?:[a-z]{3},\s)?\d\d?\s[a-z]{3}\s\d{4}\s\d\d:\d\d(?::\d\d)?\s(?:gmt|utc|[+-]\d{4})$/i;
+  /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?:[t_\s]+(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?\s*(?:z|utc|gmt)?\s*(?:([+-])([01]\d|2[0-3]):?([0-5]\d)?)?$/i;
+const RFC_2822 = /^(?:[a-z]{3},\s)?(\d\d?)\s([a-z]{3})\s(\d{4})\s(\d\d:\d\d(?::\d\d)?\s(?:gmt|utc|[+-]\d{4}))$/i;
+const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 /** What `parseTime` reads, for error messages. */
 export const TIME_FORMS = "a year-first time such as 2026-12-01T12:00:00Z (UTC unless it has an offset), or Unix time";
@@ -15,9 +16,8 @@ export function parseTime(value: string | number): number | undefined {
   const text = String(value).trim();
   if (/^\d{10}(\.\d+)?$/.test(text)) return Math.round(Number(text) * 1000);
   if (/^\d{13}(\.\d+)?$/.test(text)) return Math.round(Number(text));
-  if (RFC_2822.test(text)) return Date.parse(text) || undefined;
 
-  const match = text.length <= 64 ? DATE_TIME.exec(text) : null;
+  const match = text.length <= 64 ? DATE_TIME.exec(yearFirst(text)) : null;
   if (!match) return undefined;
   const [, year, month, day, hour = "0", minute = "00", second = "00", fraction = "", sign, ...zone] = match;
   const wall = `${year}-${month}-${day}T${hour.padStart(2, "0")}:${minute}:${second}`;
@@ -26,6 +26,14 @@ export function parseTime(value: string | number): number | undefined {
   if (Number.isNaN(time) || !new Date(time).toISOString().startsWith(wall)) return undefined;
   const offset = (Number(zone[0] ?? 0) * 60 + Number(zone[1] ?? 0)) * MINUTE;
   return sign === "-" ? time + offset : time - offset;
+}
+
+/** Rewrites the form of mail and HTTP headers, "Tue, 1 Dec 2026 12:00 GMT", as "2026-12-01 12:00 GMT". */
+function yearFirst(text: string): string {
+  return text.replace(RFC_2822, (_, day: string, monthName: string, year: string, time: string) => {
+    const month = String(MONTHS.indexOf(monthName.toLowerCase()) + 1);
+    return `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")} ${time}`;
+  });
 }
 
 export function isoTime(time: number): string {

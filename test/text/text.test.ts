@@ -45,6 +45,7 @@ describe("times", () => {
     "2026-12-01T17:30:00+05:30",
     "2026-12-01 4:00-08",
     "Tue, 01 Dec 2026 12:00:00 GMT",
+    "1 DEC 2026 07:00 -0500",
     noon,
     noon / 1000,
   ])("reads %j as noon", (text) => expect(parseTime(text)).toBe(noon));
@@ -53,6 +54,15 @@ describe("times", () => {
     "refuses to guess at %j",
     (text) => expect(parseTime(text)).toBeUndefined(),
   );
+
+  it.each([
+    "30 Feb 2026 10:00 GMT",
+    "Sun, 29 Feb 2026 10:00:00 +0100",
+    "31 Apr 2026 10:00 UTC",
+    "1 Foo 2026 10:00 GMT",
+    "2026-12-01T12:00+25:00",
+    "2026-12-01T12:00+01:75",
+  ])("refuses %j, which does not exist", (text) => expect(parseTime(text)).toBeUndefined());
 
   it("reads back what it writes", () => {
     const isReadBack = (time) =>
