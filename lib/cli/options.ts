@@ -18,15 +18,15 @@ export interface TargetOptions extends CommonOptions {
 export function withCommonOptions(command: Command): Command {
   return command
     .option("--config <file>", "the config file (default: ./blockwatch.yaml, if there is one)")
-    .option("--json", "print JSON, for programs")
+    .option("--json", "print the result as JSON")
     .option("--at <time>", "set the clock of a local run or a dry run, such as 2026-12-01T12:00:00Z", time);
 }
 
 export function withTargetOptions(command: Command): Command {
   return withCommonOptions(command)
-    .option("--stack <name>", "run on this deployed stack")
-    .option("--database-url <url>", "run here, against this PostgreSQL")
-    .option("--state <dir>", "run here, and keep episodes and cursors in this folder between runs");
+    .option("--stack <name>", "run on this deployed stack; NAME/ID chooses one of several Blockwatch constructs")
+    .option("--database-url <url>", "run locally, against this PostgreSQL database")
+    .option("--state <dir>", "run locally, and keep the state in this folder between runs");
 }
 
 function time(text: string): number {

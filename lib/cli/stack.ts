@@ -4,6 +4,7 @@ import * as z from "zod";
 import { UsageError } from "../input/problems.js";
 import { withTimeout } from "../runtime/host.js";
 import { MINUTE, SECOND } from "../text/duration.js";
+import { findOutput, parseStackAddress } from "./stack-address.js";
 
 export interface DeployedStack {
   /** Invokes the function that an output names, such as "MonitorFunctionName". */
@@ -14,22 +15,15 @@ export interface DeployedStack {
 
 const thrownSchema = z.object({ errorType: z.string().optional(), errorMessage: z.string() });
 
-/** Finds a stack with the caller's own AWS credentials and region. */
-export async function deployedStack(name: string): Promise<DeployedStack> {
+/** Finds `STACK`, or one of its constructs as `STACK/ID`, with the caller's own AWS credentials and region. */
+export async function deployedStack(option: string): Promise<DeployedStack> {
+  const address = parseStackAddress(option);
   const { Stacks } = await new CloudFormationClient(withTimeout(30 * SECOND))
-    .send(new DescribeStacksCommand({ StackName: name }))
+    .send(new DescribeStacksCommand({ StackName: address.stack }))
     .catch((cause: unknown) => {
-      throw new Error(`Cannot find the stack ${name}; check the name, AWS_PROFILE and AWS_REGION`, { cause });
+      throw new Error(`Cannot find the stack ${address.stack}; check the name, AWS_PROFILE and AWS_REGION`, { cause });
     });
-
-  const output = (wanted: string): string => {
-    // The CDK puts the construct's path before an output's name, and a hash after it.
-    const key = new RegExp(`${wanted}([0-9A-F]{8})?$`);
-    const [found, second] = Stacks?.[0]?.Outputs?.filter(({ OutputKey = "" }) => key.test(OutputKey)) ?? [];
-    if (second) throw new Error(`The stack ${name} holds more than one Blockwatch. Use the console's actions instead.`);
-    if (!found?.OutputValue) throw new Error(`The stack ${name} has no output ${wanted}. Is that part deployed in it?`);
-    return found.OutputValue;
-  };
+  const output = (wanted: string): string => findOutput(address, Stacks?.[0]?.Outputs ?? [], wanted);
 
   return {
     output,

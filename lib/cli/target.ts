@@ -11,7 +11,7 @@ export type Target = { monitor(event: unknown): Promise<unknown> } & (
   | ({ kind: "stack" } & DeployedStack)
 );
 
-/** Opens the target, and closes it again after `use`. A local one has by then delivered what is owed. */
+/** Opens the target, and closes it again after `use`. A local one sends its pending alerts before it closes. */
 export async function withTarget<Value>(
   options: TargetOptions & { dryRun?: boolean | undefined },
   use: (target: Target) => Promise<Value>,
@@ -19,7 +19,7 @@ export async function withTarget<Value>(
 ): Promise<Value> {
   if (options.stack !== undefined) {
     if (options.databaseUrl !== undefined || options.state !== undefined) {
-      throw new UsageError("--stack runs on AWS, and --database-url and --state run here. Give one or the other.");
+      throw new UsageError("--stack runs on AWS, but --database-url and --state run locally. Use one or the other.");
     }
     if (options.at !== undefined && !options.dryRun) {
       throw new UsageError("--at cannot set the clock of a deployed stack, except for `check --dry-run`.");
