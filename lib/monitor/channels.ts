@@ -1,12 +1,12 @@
 import type { Alert } from "../delivery/alert.js";
-import { type Health, ledger } from "../delivery/ledger.js";
-import { account } from "../delivery/owed.js";
+import { channelStore, type Health } from "../delivery/channel-store.js";
+import { findPending } from "../delivery/pending.js";
 import { evidenceSchema, type Item, type Scope } from "../episodes/episode.js";
+import type { EpisodeRecorder, Observed } from "../episodes/recorder.js";
 import type { Observation } from "../episodes/reduce.js";
 import { ownWords } from "../redaction/redacted.js";
 import { MINUTE } from "../text/duration.js";
 import { plural } from "../text/numbers.js";
-import type { Journal, Observed } from "./journal.js";
 import type { Monitor } from "./monitor.js";
 
 export interface ChannelState {
@@ -28,8 +28,8 @@ export function readChannels(
 ): Promise<ChannelState[]> {
   return Promise.all(
     settings.recipients.map(async (recipient) => {
-      const { health, cursors } = await ledger(table, recipient.name).read();
-      const owed = account(items, cursors, recipient, now).owed.filter(({ episode }) => health || !episode.end);
+      const { health, cursors } = await channelStore(table, recipient.name).read();
+      const owed = findPending(items, cursors, recipient, now).pending.filter(({ episode }) => health || !episode.end);
       const oldest = owed.reduce((time, alert) => Math.min(time, dueAt(alert)), now);
       const owedSince = owed.length > 0 ? Math.max(oldest, health?.since ?? oldest) : undefined;
       return { name: recipient.name, type: recipient.type, health, owed, owedSince };
@@ -44,12 +44,12 @@ function dueAt({ transition, episode }: Alert): number {
 }
 
 /** A channel that cannot deliver is an episode, which the other channels hear of. */
-export function observeChannels(channels: readonly ChannelState[], journal: Journal): Observed[] {
-  const removed = journal
+export function observeChannels(channels: readonly ChannelState[], recorder: EpisodeRecorder): Observed[] {
+  const removed = recorder
     .open()
     .filter(({ scope }) => scope.kind === "channel" && !channels.some(({ name }) => name === scope.id));
   return [
-    ...channels.map((channel) => ({ scope: scopeOf(channel), observation: observe(channel, journal.now) })),
+    ...channels.map((channel) => ({ scope: scopeOf(channel), observation: observe(channel, recorder.now) })),
     ...removed.map(({ scope }): Observed => ({ scope, observation: { state: "unwatched" } })),
   ];
 }

@@ -58,7 +58,7 @@ export function ingestRig(config = {}, table: Table = memoryTable()) {
       table,
       settings,
       clock: { now: () => minute(rig.now) },
-      redact: createRedactor(settings.redact.patterns),
+      redact: createRedactor(settings.redact),
       wake: async () => void rig.wakes++,
     },
     message: (events: readonly unknown[]) => ({
@@ -67,7 +67,8 @@ export function ingestRig(config = {}, table: Table = memoryTable()) {
       body: toBody(events),
     }),
     send: (...events: unknown[]) => ingestEvents(rig.deps, [rig.message(events)]),
-    items: async () => [...(await itemStore(table).all()).values()],
+    items: async () =>
+      [...(await itemStore(table).all()).values()].sort((a, b) => a.episodes[0].startedAt - b.episodes[0].startedAt),
     episodes: async () => (await rig.items()).flatMap(({ episodes }) => episodes),
     /** Each episode as "told|held open|OUTCOME: summary". */
     story: async () =>
