@@ -21,3 +21,23 @@ export function addedIn({ from, to }: Span): Added {
     },
   };
 }
+
+/** Exact times, in order, with their microseconds as a fraction. */
+export function addedAtAny(times: readonly number[]): Added {
+  return {
+    since: Math.floor(times[0] ?? 0) - 1,
+    where(column, unit = "timestamp") {
+      const values =
+        unit === "timestamp"
+          ? times.map((time) => timeLiteral(time).slice(1, -1))
+          : times.map((time) => time / (unit === "seconds" ? 1000 : 1));
+      if (values.every((value) => typeof value === "string" || Number.isInteger(value))) {
+        return `${column} = ANY ('{${values.join(",")}}')`;
+      }
+      // A floating-point column holds more digits than were read, so equality would miss it.
+      const margin = unit === "seconds" ? 1e-5 : 1e-2;
+      const near = (value: number): string => `${column} BETWEEN ${value - margin} AND ${value + margin}`;
+      return `(${values.map((value) => near(Number(value))).join(" OR ")})`;
+    },
+  };
+}

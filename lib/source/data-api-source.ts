@@ -1,94 +1,53 @@
 import type { Redactor } from "../redaction/redact.js";
 import type { Host } from "../runtime/host.js";
-import { DAY } from "../text/duration.js";
-import { autogptTables } from "./autogpt.js";
-import { countCohorts, countSince, readHistory } from "./counts.js";
+import { HOUR } from "../text/duration.js";
+import { blockResolver } from "./blocks.js";
 import { dataApi } from "./database.js";
 import { examine } from "./examine.js";
-import { readFailures } from "./failures.js";
-import { pgBossTables } from "./pg-boss.js";
+import { loadTables } from "./load-tables.js";
 import type { Reader } from "./reader.js";
+import { lookUpRows, readRows } from "./rows.js";
 import type { SourceSettings } from "./settings.js";
-import { estimatePerDay } from "./slices.js";
-import type { FailureRequest, Source, Span } from "./source.js";
-import { type Look, lookAtDay, lookAtRecent } from "./stats.js";
-import type { Tables } from "./tables.js";
-import { userTables } from "./user-query.js";
-
-/** Their ids are sent with each page, and a request holds 4 MiB. */
-const BLOCKS_AT_ONCE = 2_000;
+import { countRows, readExtent } from "./sizes.js";
+import type { Execution, Source } from "./source.js";
+import { summarize } from "./summary.js";
 
 /** `deadline` gives the milliseconds that are left. Creating the source sends nothing. */
 export function dataApiSource(host: Host, settings: SourceSettings, redact: Redactor, deadline: () => number): Source {
   const database = dataApi(host, redact, deadline);
-  // What the last look learned spares the calls that follow it some reading. Without it they read more.
-  let last: (Omit<Look, "blocks"> & { reach: "lookback" | "day"; reader: Reader }) | undefined;
+  // The tables' columns and the blocks' names are kept for an hour, or until a statement fails: the platform may have migrated.
+  let kept: { reader: Reader; until: number } | undefined;
 
-  const loadTables = async (): Promise<Tables> => {
-    switch (settings.type) {
-      case "autogpt":
-        return autogptTables(settings.schema);
-      case "pg-boss":
-        return pgBossTables(settings.schema);
-      case "sql":
-        return userTables(database, settings.query, settings.lookback);
+  const currentReader = async (): Promise<Reader> => {
+    if (kept && host.clock.now() < kept.until) return kept.reader;
+    const tables = await loadTables(database, settings);
+    const reader = { database, tables, redact, resolveBlocks: blockResolver(database, tables, redact) };
+    kept = { reader, until: host.clock.now() + HOUR };
+    return reader;
+  };
+
+  const forget = (error: unknown): never => {
+    kept = undefined;
+    throw error;
+  };
+  async function* pages(read: (reader: Reader) => AsyncIterable<Execution[]>): AsyncGenerator<Execution[]> {
+    try {
+      yield* read(await currentReader());
+    } catch (error) {
+      forget(error);
     }
-  };
-
-  const newReader = async (now: number, perDay?: number): Promise<Reader> => {
-    const tables = await loadTables();
-    return { database, tables, redact, perDay: perDay || (await estimatePerDay(database, tables, now)) };
-  };
-  const readerAt = async (now: number): Promise<Reader> => (last?.finished.to === now ? last.reader : newReader(now));
-
-  const remember = ({ blocks, ...look }: Look, reach: "lookback" | "day", reader: Reader): Look["blocks"] => {
-    last = { ...look, reach, reader };
-    return blocks;
-  };
-
-  /** When the failures that finished in the window were added. */
-  const addedSpan = (blocks: FailureRequest["blocks"], { from, to }: Span, reach: "lookback" | "day"): Span => {
-    const look = last;
-    const covers = look?.finished.to === to && look.finished.from <= from && (look.reach === "day" || reach !== "day");
-    if (!covers) return { from: to - DAY, to };
-    return { from: [...blocks.keys()].reduce((a, id) => Math.min(a, look.failuresAddedAfter.get(id) ?? to), to), to };
-  };
+  }
 
   return {
-    async recent(request) {
-      const reader = await newReader(request.now, request.expectedPerDay);
-      return remember(await lookAtRecent(reader, request), "lookback", reader);
+    read: (span) => pages((reader) => readRows(reader, span)),
+    lookUp: (rows) => pages((reader) => lookUpRows(reader, rows)),
+    summarize: (span, options) => pages((reader) => summarize(reader, span, options)),
+    count: async (span, earlier) => countRows(await currentReader(), span, earlier).catch(forget),
+    extent: async (span, limit) => readExtent(await currentReader(), span, limit).catch(forget),
+    async traits() {
+      const { lateBy = 0, labels } = (await currentReader()).tables;
+      return { lateBy, hasCohorts: labels?.cohort !== undefined };
     },
-
-    async day(request) {
-      const reader = await newReader(request.now, request.expectedPerDay);
-      return remember(await lookAtDay(reader, request), "day", reader);
-    },
-
-    async *failures({ window, blocks }) {
-      const all = [...blocks];
-      for (let start = 0; start < all.length; start += BLOCKS_AT_ONCE) {
-        const some = new Map(all.slice(start, start + BLOCKS_AT_ONCE));
-        const spans =
-          window.by === "added"
-            ? { added: window.span }
-            : { added: addedSpan(some, window.span, window.reach), finished: window.span };
-        yield* readFailures(await readerAt(window.span.to), { blocks: some, ...spans });
-      }
-    },
-
-    countSince: async (since, by, now) =>
-      since.size === 0 ? new Map() : countSince(await readerAt(now), since, by, now),
-
-    async cohorts(block, span) {
-      const reader = await readerAt(span.to);
-      return reader.tables.hasCohorts ? countCohorts(reader, block, span) : undefined;
-    },
-
-    async *history(span) {
-      yield* readHistory(await readerAt(span.to), span);
-    },
-
-    examine: (now) => examine(database, loadTables, redact, now),
+    examine: (now) => examine(database, () => loadTables(database, settings), redact, now),
   };
 }

@@ -1,54 +1,34 @@
-import * as z from "zod";
 import type { Database, Statement } from "./database.js";
 
-/** The Data API refuses a result over 1 MiB. */
-const PAGE_BYTES = 1_000_000;
-/** The JSON around a row's one field. */
-const ROW_BYTES = 20;
+/** The Data API refuses a result over 1 MiB and a row over 64 KB. One line, of up to 48 KB, can overshoot each. */
+const PAGE_BYTES = 950_000;
+const ROW_BYTES = 15_000;
 
 /**
- * The first rows of a SELECT that fit in one result, counted in SQL as they will be sent.
- * The SELECT gives each row as JSON text in the column `line`, beside the columns of `order`.
+ * The first lines of a SELECT that fit in one result, counted in SQL as they will be sent. The SELECT gives the column
+ * `line`, which has no line break. Many lines travel in one row, since each row costs the SDK more than its text does.
  */
-export async function readPage<Line extends z.ZodType>(
-  database: Database,
-  statement: Statement,
-  order: string,
-  schema: Line,
-): Promise<{ lines: z.output<Line>[]; more: boolean }> {
+export async function readPage(database: Database, statement: Statement): Promise<{ lines: string[]; more: boolean }> {
   const rows = await database.rows({
     ...statement,
-    // The first line that does not fit comes back as null, to say that there is more.
     sql: `
-      SELECT CASE WHEN total <= ${PAGE_BYTES} THEN line END FROM (
-        SELECT *, sum(bytes) OVER (ORDER BY ${order} ROWS UNBOUNDED PRECEDING) AS total FROM (
-          SELECT *, octet_length(to_json(line)::text) + ${ROW_BYTES} AS bytes FROM (${statement.sql} OFFSET 0) lines OFFSET 0
+      SELECT string_agg(line, chr(10)), max(total) > ${PAGE_BYTES} FROM (
+        SELECT line, bytes, sum(bytes) OVER (ROWS UNBOUNDED PRECEDING) AS total FROM (
+          SELECT line, octet_length(to_json(line)::text) AS bytes FROM (${statement.sql} OFFSET 0) lines OFFSET 0
         ) sized
-      ) page WHERE total - bytes <= ${PAGE_BYTES} ORDER BY ${order}`,
+      ) page WHERE total - bytes <= ${PAGE_BYTES} GROUP BY total / ${ROW_BYTES} ORDER BY total / ${ROW_BYTES}`,
   });
-  const lines = rows.flatMap(([line]) => (line === null ? [] : [schema.parse(JSON.parse(String(line)))]));
-  return { lines, more: lines.length < rows.length };
+  return { lines: rows.flatMap(([text]) => String(text).split("\n")), more: rows.some(([, more]) => more) };
 }
 
-/** Every line of a SELECT that also gives a unique text `key`. */
-export async function readAll<Line extends z.ZodType>(
-  database: Database,
-  statement: Statement,
-  schema: Line,
-): Promise<z.output<Line>[]> {
-  const keyed = z.tuple([z.string(), z.unknown()]);
-  const all: z.output<Line>[] = [];
-  for (let after: string | undefined, more = true; more; ) {
-    const next = {
-      ...statement,
-      sql: `SELECT key, json_build_array(key, line)::text AS line FROM (${statement.sql}) keyed
-        ${after === undefined ? "" : "WHERE key > :after"}`,
-      parameters: { ...statement.parameters, ...(after !== undefined && { after }) },
-    };
-    const page = await readPage(database, next, "key", keyed);
-    for (const [, line] of page.lines) all.push(schema.parse(line));
-    after = page.lines.at(-1)?.[0];
+/** Every line of a SELECT that gives the columns `line` and `key`, a whole number that is unique. */
+export async function* readByKey(database: Database, statement: Statement): AsyncGenerator<string[]> {
+  for (let after = -Infinity, more = true; more; ) {
+    const sql = `SELECT key || ' ' || line AS line FROM (${statement.sql}) keyed
+      ${after === -Infinity ? "" : `WHERE key > ${after}`} ORDER BY key`;
+    const page = await readPage(database, { ...statement, sql });
+    for (const line of page.lines) after = Math.max(after, Number.parseInt(line, 10));
+    yield page.lines.map((line) => line.slice(line.indexOf(" ") + 1));
     more = page.more;
   }
-  return all;
 }

@@ -1,4 +1,5 @@
 import type { Redactor } from "../redaction/redact.js";
+import type { BlockResolver } from "./blocks.js";
 import type { Database } from "./database.js";
 import type { Tables } from "./tables.js";
 
@@ -7,6 +8,5 @@ export interface Reader {
   database: Database;
   tables: Tables;
   redact: Redactor;
-  /** The rows added in a day, roughly. */
-  perDay: number;
+  resolveBlocks: BlockResolver;
 }

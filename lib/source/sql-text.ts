@@ -8,23 +8,12 @@ export function quoteName(name: string): string {
  * A moment as an untyped literal. PostgreSQL gives it the type of the column beside it, so one filter is exact and
  * can use an index on `timestamp` and `timestamptz` alike, in any session time zone. A parameter would have one type.
  */
-export function timeLiteral(time: number, microseconds = 0): string {
+export function timeLiteral(time: number, microseconds = Math.round((time % 1) * 1000)): string {
   return `'${new Date(time).toISOString().slice(0, -1)}${String(microseconds).padStart(3, "0")}Z'`;
 }
 
 export function within(column: string, { from, to }: Span): string {
   return `${column} > ${timeLiteral(from)} AND ${column} <= ${timeLiteral(to)}`;
-}
-
-/** How many whole steps before `now`. `date_part` is float arithmetic; `extract` is numeric, and much slower. */
-export function stepsBefore(now: number, column: string, step: number): string {
-  return `floor(date_part('epoch', ${timeLiteral(now)} - ${column}) / ${step / 1000})::int`;
-}
-
-/** `stepsBefore` for a column known to be in the last `count` steps. A search among their starts is faster still. */
-export function stepAmong(now: number, column: string, step: number, count: number): string {
-  const starts = Array.from({ length: count }, (_, index) => timeLiteral(now - (count - index) * step, 1).slice(1, -1));
-  return `(${count} - width_bucket(${column}, '{${starts.join(",")}}'))`;
 }
 
 export interface Token {

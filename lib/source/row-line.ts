@@ -1,0 +1,112 @@
+/** A row travels as one line: seven numbers, any of which can be empty, and then JSON. */
+import { ownWords, type Redacted } from "../redaction/redacted.js";
+import { getOrCreate } from "../text/maps.js";
+import { isRandomKey, STORED_BLOCK } from "./blocks.js";
+import { FAILURES, fromSeconds, seconds, USABLE } from "./columns.js";
+import type { Reader } from "./reader.js";
+import type { Block, Execution, ExecutionError } from "./source.js";
+import { STATES, type Tables } from "./tables.js";
+
+/** Characters kept from each end of a long error. Escaped twice, both ends still fit in a line. */
+const END_LENGTH = 2_000;
+const MAX_ID_LENGTH = 200;
+/** More of a label's value is read than is kept, so that a secret that straddles the cut is still recognised. */
+const LABEL_LENGTH = { read: 200, kept: 80 };
+/** Each time that this many more characters of messages have been read, only half as many failures have theirs read. */
+const MESSAGE_BUDGET = 4_000_000;
+
+/** Over the columns of `Tables.executions`, with `row_key` and `row_message`. `concat` is faster than JSON functions. */
+export function lineExpression(tables: Tables): string {
+  // Counting all the characters of a huge error would be slow.
+  const isLong = `length(left(row_message, ${2 * END_LENGTH + 1})) > ${2 * END_LENGTH}`;
+  const error = `CASE WHEN row_message IS NOT NULL THEN ',' || to_json(ARRAY[
+    CASE WHEN ${isLong} THEN left(row_message, ${END_LENGTH}) ELSE row_message END,
+    CASE WHEN ${isLong} THEN right(row_message, ${END_LENGTH}) END,
+    left(id, ${MAX_ID_LENGTH}), left(run, ${MAX_ID_LENGTH})]) END`;
+  const labels = Object.values(tables.labels ?? {}).map((value) => `left(${value}, ${LABEL_LENGTH.read})`);
+  const numbers = [seconds("added"), "row_key", "state", FAILURES, seconds("due"), seconds("started"), seconds("finished")];
+  return `concat(${numbers.join(", ',', ")}, ',[', to_json(${STORED_BLOCK}), ',', coalesce(hashtext(user_id), 0), ',',
+    ${labels.length > 0 ? `to_json(ARRAY[${labels.join(", ")}])` : "'[]'"}, ${error}, ']')`;
+}
+
+type Text = string | null;
+type Texts = [block: string, user: number, labels: Text[], error?: [head: string, tail: Text, id: Text, run: Text]];
+
+export function lineParser({ tables, redact, resolveBlocks }: Reader, withCohort: boolean): {
+  page(lines: readonly string[]): Promise<Execution[]>;
+  oneIn(): number;
+} {
+  const labelNames = Object.keys(tables.labels ?? {});
+  const latestMessages = new Map<Block, Redacted>();
+  // An outage repeats a few messages word for word, and labels have few values.
+  const [messages, labelValues] = [new Map<string, Redacted>(), new Map<string, Redacted>()];
+  let charactersRead = 0;
+
+  const toMessage = (head: string, tail: Text): Redacted => {
+    const decode = tables.decodeError ?? ((text: string): string => text);
+    const message = tail ? redact.ends(decode(head), decode(tail)) : redact(decode(head));
+    return message.trim() === "" ? ownWords("no message") : message;
+  };
+
+  const toError = (block: Block, [head, tail, execution, run]: Texts[3] | [] = []): ExecutionError => {
+    if (head === undefined) return { message: latestMessages.get(block) ?? ownWords("no message"), estimated: true };
+    charactersRead += head.length + (tail?.length ?? 0);
+    const message = tail ? toMessage(head, tail) : getOrCreate(messages, head, () => toMessage(head, null));
+    latestMessages.set(block, message);
+    return { message, ids: execution ? { execution, run: run ?? undefined } : undefined };
+  };
+
+  const toLabels = (values: readonly Text[]): Record<string, Redacted> => {
+    // Customers and releases often have random ids.
+    const show = (value: string): Redacted => (isRandomKey(value) ? ownWords(value) : redact(value, LABEL_LENGTH.kept));
+    const present = labelNames.flatMap((name, index) => {
+      const value = values[index];
+      return value ? [[name, getOrCreate(labelValues, value, show)] as const] : [];
+    });
+    return Object.fromEntries(present);
+  };
+
+  return {
+    oneIn: () => 2 ** Math.min(20, Math.floor(charactersRead / MESSAGE_BUDGET)),
+    async page(lines) {
+      messages.clear();
+      labelValues.clear();
+      const parts = lines.map((line) => ({ line, texts: JSON.parse(line.slice(line.indexOf("["))) as Texts }));
+      const blockOf = await resolveBlocks(parts.map(({ texts }) => texts[0]));
+      return parts.map(({ line, texts: [stored, user, labels, error] }) => {
+        const execution = fromNumbers(line.split(",", 7), blockOf(stored));
+        if (user !== 0) execution.user = (user >>> 0).toString(36);
+        if (labels.length > 0) execution.labels = toLabels(labels);
+        if (withCohort) execution.cohort = labels[labelNames.indexOf("cohort")] ?? undefined;
+        if (execution.failures > 0) execution.error = toError(execution.block, error);
+        return execution;
+      });
+    },
+  };
+}
+
+function fromNumbers([added, key, state, failures, due, started, finished]: string[], block: Block): Execution {
+  const addedAt = fromSeconds(Number(added));
+  const usable = (text: string | undefined): number | undefined => {
+    const time = text ? fromSeconds(Number(text)) : Number.NaN;
+    return time >= addedAt - USABLE.before && time <= addedAt + USABLE.after ? time : undefined;
+  };
+  const finishedAt = usable(finished);
+  const isDeferred = Number(due) * 1000 > addedAt + USABLE.after;
+  return {
+    key: Number(key),
+    count: 1,
+    block,
+    state: STATES[Number(state)] ?? "pending",
+    failures: Number(failures),
+    addedAt,
+    dueAt: usable(due) ?? (isDeferred ? addedAt + USABLE.after : addedAt),
+    startedAt: usable(started),
+    finishedAt,
+    // Null, year 1 and 1970 are ordinary ways to say "none".
+    hasOddTime: finishedAt === undefined && (Number(finished) > 0 || finished === "-Infinity") ? true : undefined,
+    error: undefined,
+    user: undefined,
+    labels: undefined,
+  };
+}

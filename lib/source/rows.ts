@@ -1,0 +1,105 @@
+import { groupBy } from "../text/maps.js";
+import { addedAtAny, addedIn } from "./added.js";
+import { FAILURES, KEY } from "./columns.js";
+import { ONE_PROCESS, type Statement } from "./database.js";
+import { SourceError } from "./diagnose.js";
+import { readPage } from "./pages.js";
+import type { Reader } from "./reader.js";
+import { lineExpression, lineParser } from "./row-line.js";
+import type { Execution, Span } from "./source.js";
+import { timeLiteral } from "./sql-text.js";
+import type { Added } from "./tables.js";
+
+/** About as many ordinary rows as fit in a page. */
+const PAGE_ROWS = 8_000;
+/** The Data API takes 65,536 characters of SQL, and a preset may use its filter three times. */
+const TIMES_AT_ONCE = 400;
+
+/** A further condition on the columns of `Tables.executions` and on `row_key`. */
+export interface RowFilter {
+  sql: string;
+  parameters?: Record<string, string>;
+  withCohort?: boolean;
+}
+
+/** Where a page ended: its last row, and how many rows just like it have been read. */
+interface Cursor {
+  addedAt: number;
+  key: number;
+  alike: number;
+}
+
+export function readRows(reader: Reader, span: Span, filter?: RowFilter): AsyncGenerator<Execution[]> {
+  const rest = (cursor?: Cursor): Added =>
+    addedIn(cursor ? { from: Math.max(span.from, Math.floor(cursor.addedAt) - 1), to: span.to } : span);
+  return readPages(reader, rest, filter);
+}
+
+/** Finds rows by their exact added time, since that is the one column sure to have an index. */
+export async function* lookUpRows(
+  reader: Reader,
+  rows: readonly { key: number; addedAt: number }[],
+): AsyncGenerator<Execution[]> {
+  const keysByTime = groupBy(rows, ({ addedAt }) => addedAt);
+  const times = [...keysByTime.keys()].sort((a, b) => a - b);
+  for (let start = 0; start < times.length; start += TIMES_AT_ONCE) {
+    const some = times.slice(start, start + TIMES_AT_ONCE);
+    const keys = some.flatMap((time) => keysByTime.get(time) ?? []).map(({ key }) => key);
+    const filter = { sql: "row_key IN (SELECT unnest(:keys::bigint[]))", parameters: { keys: `{${keys.join(",")}}` } };
+    yield* readPages(reader, () => addedAtAny(some), filter);
+  }
+}
+
+async function* readPages(
+  reader: Reader,
+  added: (cursor?: Cursor) => Added,
+  filter: RowFilter | undefined,
+): AsyncGenerator<Execution[]> {
+  const parse = lineParser(reader, filter?.withCohort ?? false);
+  let limit = PAGE_ROWS;
+  let cursor: Cursor | undefined;
+  for (let more = true; more; ) {
+    const statement = pageStatement(reader, { added: added(cursor), filter, cursor, limit, oneIn: parse.oneIn() });
+    const page = await readPage(reader.database, statement).catch((error: unknown) => {
+      if (!(error instanceof SourceError && error.tooMuch) || limit <= PAGE_ROWS / 64) throw error;
+      limit = Math.ceil(limit / 8);
+    });
+    if (!page) continue;
+    const executions = await parse.page(page.lines);
+    more = page.more || page.lines.length === limit;
+    if (more) cursor = executions.reduce(advance, cursor);
+    // Rows that were fetched but did not fit are fetched again, so ask for about as many as fit.
+    limit = page.more ? page.lines.length : Math.min(PAGE_ROWS, Math.ceil(limit * 1.25));
+    yield executions;
+  }
+}
+
+function advance(cursor: Cursor | undefined, { addedAt, key = 0 }: Execution): Cursor {
+  const order = cursor ? addedAt - cursor.addedAt || key - cursor.key : 1;
+  if (!cursor || order > 0) return { addedAt, key, alike: 1 };
+  return order === 0 ? { ...cursor, alike: cursor.alike + 1 } : cursor;
+}
+
+interface PageRequest {
+  added: Added;
+  filter: RowFilter | undefined;
+  cursor: Cursor | undefined;
+  limit: number;
+  /** One failure in so many has its message read. */
+  oneIn: number;
+}
+
+function pageStatement({ tables }: Reader, { added, filter, cursor, limit, oneIn }: PageRequest): Statement {
+  const notRead = cursor ? `(added, row_key) >= (${timeLiteral(cursor.addedAt)}, ${cursor.key})` : "true";
+  const sql = `
+    SELECT ${lineExpression(tables)} AS line
+    FROM (
+      SELECT *, CASE WHEN ${FAILURES} > 0 AND row_key % ${oneIn} = 0 THEN coalesce(${tables.error}, '') END AS row_message
+      FROM (
+        SELECT * FROM (SELECT *, ${KEY} AS row_key FROM (${tables.executions(added)}) e) e
+        WHERE ${filter?.sql ?? "true"} AND ${notRead}
+        ORDER BY added, row_key OFFSET ${cursor?.alike ?? 0} LIMIT ${limit}
+      ) e OFFSET 0
+    ) e`;
+  return { sql, parameters: filter?.parameters ?? {}, settings: ONE_PROCESS };
+}

@@ -1,0 +1,189 @@
+import * as z from "zod";
+import { ownWords } from "../redaction/redacted.js";
+import { groupBy } from "../text/maps.js";
+import { HOUR } from "../text/duration.js";
+import { addedIn } from "./added.js";
+import { STORED_BLOCK } from "./blocks.js";
+import { FAILURES, fromSeconds, seconds, USABLE_FINISH } from "./columns.js";
+import { readByKey } from "./pages.js";
+import type { Reader } from "./reader.js";
+import { type RowFilter, readRows } from "./rows.js";
+import { estimateRows, inSlices } from "./slices.js";
+import { asOf, type Execution, isFinished, type Span, type SummaryOptions } from "./source.js";
+import { timeLiteral, within } from "./sql-text.js";
+import { CANCELLED, EXCLUDED, FAILED, PENDING, RETRYING, STATES, SUCCEEDED } from "./tables.js";
+
+/** Up to this many of a block's failures are all read. Past it, a uniform sample is. */
+export const MAX_PER_BLOCK = 5_000;
+/** Bounds the time of one summary. The blocks with the most failures give way first. */
+const MAX_IN_ALL = 40_000;
+/** A second or two of work. */
+const SLICE_ROWS = 500_000;
+const SAMPLE_STEPS = 2 ** 20;
+
+/** Rows that are alike, and their block as the database has it. */
+type Cell = Execution & { stored: string };
+
+/** Counts in SQL, then reads one by one the rows that matter most: the failed and the unfinished. */
+export async function* summarize(reader: Reader, span: Span, options: SummaryOptions): AsyncGenerator<Execution[]> {
+  const length = span.to - span.from;
+  const slices = Math.max(1, (await estimateRows(reader, span)) / SLICE_ROWS);
+  const width = Math.ceil(length / slices / HOUR) * HOUR;
+  let room = options.maxUnfinished ?? 0;
+  yield* inSlices(span, width, async (slice) => {
+    const cells = await readCells(reader, slice, span.to, options);
+    const unfinished = total(cells.filter((cell) => !isFinished(cell)));
+    const listsUnfinished = unfinished > 0 && unfinished <= room;
+    const shares = sampleShares(cells, (slice.to - slice.from) / length);
+
+    const rows: Execution[] = [];
+    if (listsUnfinished || cells.some(({ failures }) => failures > 0)) {
+      for await (const page of readRows(reader, slice, rowFilter(shares, listsUnfinished, options))) rows.push(...page);
+    }
+    if (listsUnfinished) room -= unfinished;
+
+    const sampled = new Set(cells.filter(({ stored }) => shares.has(stored)).map(({ block }) => block.id));
+    const isListed = (one: Execution): boolean =>
+      (listsUnfinished && !isFinished(one)) || (one.failures > 0 && !sampled.has(one.block.id));
+    const listed = rows.filter((row) => isListed(asOf(row, options.now)));
+    const summed = cells.filter((cell) => !isListed(cell)).map(({ stored, ...cell }) => cell);
+    return [...listed, ...withSampledErrors(summed, rows, span.to)];
+  });
+}
+
+function total(cells: readonly Execution[]): number {
+  return cells.reduce((sum, { count }) => sum + count, 0);
+}
+
+const time = z.number().transform(fromSeconds);
+const cellSchema = z.object({
+  block: z.string(),
+  cohort: z.string().nullable(),
+  state: z.number(),
+  failures: z.number(),
+  odd: z.boolean(),
+  added: time,
+  due: time,
+  first: time,
+  last: time,
+  times: z.array(z.tuple([z.number(), z.number(), z.number()])),
+});
+
+/** One cell for each block, state, hour of adding (counted back from `origin`) and clock hour of finishing. */
+async function readCells(reader: Reader, span: Span, origin: number, options: SummaryOptions): Promise<Cell[]> {
+  const { database, tables, resolveBlocks } = reader;
+  const { now, cohortsFinishedIn } = options;
+  const isLater = `ended > ${now / 1000} AND state IN (${SUCCEEDED}, ${FAILED}, ${CANCELLED}, ${RETRYING})`;
+  /** Durations are rounded to two steps for each doubling. */
+  const steps = (from: string): string => `round(ln(greatest((ended - ${from}) * 1000, 1)) * ${2 / Math.LN2}::float8)`;
+  const group = "block, cohort, state, has_failed, odd, added_hour, ended_hour";
+  const sql = `
+    SELECT hashtextextended(concat_ws(',', ${group}), 0) >> 11 AS key, json_build_object(
+      'block', ${STORED_BLOCK}, 'cohort', cohort, 'state', state, 'failures', sum(failures), 'odd', odd,
+      'added', max(added), 'due', least(max(due), ${now / 1000}), 'first', min(first), 'last', max(last),
+      'times', ('[[' || string_agg(concat_ws(',', n, ran, took), '],[') || ']]')::json)::text AS line
+    FROM (
+      SELECT ${group}, ran, took, count(*) AS n, sum(failures) AS failures,
+        max(added) AS added, max(due) AS due, min(ended) AS first, max(ended) AS last
+      FROM (
+        SELECT block, cohort, odd, added, due, ended, CASE WHEN ${isLater} THEN ${PENDING} ELSE state END AS state,
+          CASE WHEN ${isLater} THEN 0 ELSE ${FAILURES} END AS failures, NOT (${isLater}) AND ${FAILURES} > 0 AS has_failed,
+          floor((${origin / 1000} - added) / 3600) AS added_hour, ceil(ended / 3600) AS ended_hour,
+          ${steps("coalesce(started, due)")} AS ran, ${steps("due")} AS took
+        FROM (
+          SELECT block, state, failures, ${cohortsFinishedIn ? `left(${tables.labels?.cohort ?? "NULL"}, 200)` : "NULL::text"} AS cohort,
+            ${seconds("added")} AS added, greatest(${seconds("due")}, ${seconds("added")}) AS due,
+            ${seconds("CASE WHEN started >= added THEN started END")} AS started,
+            ${seconds(`coalesce(${USABLE_FINISH}, added)`)} AS ended,
+            coalesce(${seconds("finished")} > 0 AND ${USABLE_FINISH} IS NULL, false) AS odd
+          FROM (${tables.executions(addedIn(span))}) e WHERE ${finishedIn(cohortsFinishedIn)} OFFSET 0
+        ) e WHERE state <> ${EXCLUDED}
+      ) e GROUP BY ${group}, ran, took
+    ) e GROUP BY ${group}`;
+
+  const cells: Cell[] = [];
+  for await (const lines of readByKey(database, { sql })) {
+    const parsed = lines.map((line) => cellSchema.parse(JSON.parse(line)));
+    const blockOf = await resolveBlocks(parsed.map(({ block }) => block));
+    for (const { block, cohort, state, failures, odd, added, due, first, last, times } of parsed) {
+      cells.push({
+        key: undefined,
+        count: times.reduce((sum, [count]) => sum + count, 0),
+        stored: block,
+        block: blockOf(block),
+        state: STATES[state] ?? "pending",
+        failures,
+        addedAt: added,
+        dueAt: due,
+        finishedAt: last,
+        hasOddTime: odd || undefined,
+        summed: { firstFinishedAt: first, times: times.map(([n, ran, took]) => [n, 2 ** (ran / 2), 2 ** (took / 2)]) },
+        cohort: cohort ?? undefined,
+      });
+    }
+  }
+  return cells;
+}
+
+function finishedIn(span: Span | undefined): string {
+  return span ? `state <= ${CANCELLED} AND ${within(`coalesce(${USABLE_FINISH}, added)`, span)}` : "true";
+}
+
+/** For each block with too many failures to read, the share of them to sample. `part` is the slice's of the whole. */
+function sampleShares(cells: readonly Cell[], part: number): Map<string, number> {
+  const failing = groupBy(
+    cells.filter(({ failures }) => failures > 0),
+    ({ stored }) => stored,
+  );
+  const counts = [...failing].map(([stored, own]) => ({ stored, count: total(own) })).sort((a, b) => a.count - b.count);
+  const shares = new Map<string, number>();
+  let left = MAX_IN_ALL * part;
+  for (const [index, { stored, count }] of counts.entries()) {
+    const cap = Math.max(1, Math.min(MAX_PER_BLOCK, left / (counts.length - index)));
+    if (count > cap) shares.set(stored, Math.ceil((cap / count) * SAMPLE_STEPS));
+    left -= Math.min(count, cap);
+  }
+  return shares;
+}
+
+/** `state` can cost lookups, so it is named once. The key is a hash, and draws the same sample every time. */
+function rowFilter(shares: ReadonlyMap<string, number>, unfinished: boolean, options: SummaryOptions): RowFilter {
+  const isDrawn = `(row_key >> 20) % ${SAMPLE_STEPS} < coalesce((:shares::jsonb ->> (${STORED_BLOCK}))::int, ${SAMPLE_STEPS})`;
+  const isLater = unfinished ? `${USABLE_FINISH} > ${timeLiteral(options.now)}` : "false";
+  return {
+    sql: `${finishedIn(options.cohortsFinishedIn)} AND CASE state
+      WHEN ${SUCCEEDED} THEN ${isLater} WHEN ${CANCELLED} THEN ${isLater} WHEN ${EXCLUDED} THEN false
+      WHEN ${FAILED} THEN ${isLater} OR ${isDrawn} WHEN ${RETRYING} THEN ${unfinished} OR ${isDrawn}
+      ELSE ${unfinished} OR (failures > 0 AND ${isDrawn}) END`,
+    parameters: { shares: JSON.stringify(Object.fromEntries(shares)) },
+    withCohort: options.cohortsFinishedIn !== undefined,
+  };
+}
+
+/** Shares out each cell's failures among the sampled ones of its block and hour, so that the counts stay exact. */
+function withSampledErrors(cells: readonly Execution[], rows: readonly Execution[], origin: number): Execution[] {
+  const samples = rows.filter(({ error }) => error);
+  const placeOf = ({ block, addedAt, cohort }: Execution): string =>
+    `${Math.floor((origin - addedAt) / HOUR)} ${cohort} ${block.id}`;
+  const [byPlace, byBlock] = [groupBy(samples, placeOf), groupBy(samples, ({ block }) => block.id)];
+
+  return cells.flatMap((cell) => {
+    if (cell.failures === 0) return cell;
+    const near = byPlace.get(placeOf(cell)) ?? byBlock.get(cell.block.id) ?? [];
+    const parts = Math.max(1, Math.min(near.length, cell.count));
+    const part = (whole: number, index: number): number =>
+      Math.round((whole * (index + 1)) / parts) - Math.round((whole * index) / parts);
+    return Array.from({ length: parts }, (_, index): Execution => {
+      const { error, user, labels } = near[Math.floor((index * near.length) / parts)] ?? {};
+      return {
+        ...cell,
+        count: part(cell.count, index),
+        failures: part(cell.failures, index),
+        summed: cell.summed && { ...cell.summed, times: index === 0 ? cell.summed.times : [] },
+        error: { message: ownWords("no message"), ...error, estimated: true },
+        user,
+        labels,
+      };
+    });
+  });
+}
