@@ -1,8 +1,10 @@
+import { stringify } from "yaml";
+
 /** What `blockwatch init` writes. A line that begins "# key:" is valid once its "# " is removed. */
-export function starterYaml(schemaPath: string): string {
+export function starterYaml(schemaPath: string, source: object = { type: "autogpt" }): string {
   return `# yaml-language-server: $schema=${schemaPath}
 
-# Every key is optional, and the values that are set here are the defaults.
+# Every key is optional. Apart from the source, the values that are set here are the defaults.
 # All the keys are in docs/configuration.md, which comes with the package.
 
 # Names the stack, and the sender of the alerts.
@@ -15,10 +17,9 @@ name: Blockwatch
 #   secretArn: arn:aws:secretsmanager:us-east-1:111122223333:secret:blockwatch/database-Ab12Cd
 #   name: postgres
 
-# Where the executions are. For a job table of your own, see docs/sources.md.
-source:
-  type: autogpt # or pg-boss, or sql with a query
-
+# Where the executions are. \`blockwatch init --database-url URL\` fills this in.
+# The other job systems, and a query of your own, are in docs/sources.md.
+${stringify({ source }, { lineWidth: 0 })}
 # When a block alerts. \`blockwatch replay\` shows what these would have done last week.
 rules:
   threshold: 0.5 # the share of failures that is critical; 0.5 is 50%
@@ -29,7 +30,7 @@ rules:
   # ignore:
   #   - { class: invalid_input }
 
-# Where alerts go. Until there is a channel, nobody is told. Try each with \`blockwatch test\`.
+# Where alerts go. Until there is a channel, nobody is alerted. Try each with \`blockwatch test\`.
 # A secret is never written here, only the place where it is kept. That is { secret: NAME } in
 # Secrets Manager, { parameter: /name } in Parameter Store or, for local runs, { env: NAME }.
 # The other types are slack, dingtalk, ntfy, webhook, sentry, eventbridge and desktop.
@@ -51,7 +52,7 @@ digest:
   at: "09:00"
   timeZone: UTC
 
-# Who hears when Blockwatch itself is broken.
+# Who is alerted when Blockwatch itself is broken.
 # deploy:
 #   alarmEmails: oncall@example.com
 `;

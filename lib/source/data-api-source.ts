@@ -48,6 +48,6 @@ export function dataApiSource(host: Host, settings: SourceSettings, redact: Reda
       const { lateBy = 0, labels } = (await currentReader()).tables;
       return { lateBy, hasCohorts: labels?.cohort !== undefined };
     },
-    examine: (now) => examine(database, () => loadTables(database, settings), redact, now),
+    examine: (now) => examine(database, settings, redact, now),
   };
 }

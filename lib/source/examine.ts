@@ -3,17 +3,25 @@ import { HOUR } from "../text/duration.js";
 import { addedIn } from "./added.js";
 import type { Database } from "./database.js";
 import { SourceError } from "./diagnose.js";
+import {
+  chooseSpan,
+  examineErrors,
+  examineLateRows,
+  examineSuccesses,
+  examineTimes,
+  type Sample,
+  type Verdict,
+} from "./examine-data.js";
+import { loadTables } from "./load-tables.js";
+import type { SourceSettings } from "./settings.js";
 import type { Finding } from "./source.js";
-import type { Tables } from "./tables.js";
-
-type Verdict = Omit<Finding, "check">;
 
 const EXAMPLES = 5;
 
 /** A check is left out when one that it depends on has failed. */
 export async function examine(
   database: Database,
-  loadTables: () => Promise<Tables>,
+  settings: SourceSettings,
   redact: Redactor,
   now: number,
 ): Promise<Finding[]> {
@@ -28,8 +36,24 @@ export async function examine(
   };
 
   if (!(await run("Database", () => connection(database)))) return findings;
-  if (await run("Tables and columns", async () => columns(database, await loadTables(), now))) {
-    await run("Time index", async () => timeIndex(database, await loadTables(), now));
+  let sample: Sample | undefined;
+  await run("Tables and columns", async () => {
+    const tables = await loadTables(database, settings);
+    const found = { database, tables, settings, now, span: await chooseSpan(database, tables, now) };
+    const verdict = await columns(found);
+    sample = found;
+    return verdict;
+  });
+  const checks = {
+    "Time index": timeIndex,
+    Times: examineTimes,
+    "Error messages": examineErrors,
+    Successes: examineSuccesses,
+    ...(settings.type === "sql" && { "Late rows": examineLateRows }),
+  };
+  for (const [check, judge] of Object.entries(checks)) {
+    const readable = sample;
+    if (readable) await run(check, () => judge(readable));
   }
   await run("Read-only user", () => privileges(database));
   return findings;
@@ -42,13 +66,12 @@ async function connection(database: Database): Promise<Verdict> {
   return { status: "ok", detail: `Reached PostgreSQL ${version}, database ${name}, as ${user}` };
 }
 
-async function columns(database: Database, tables: Tables, now: number): Promise<Verdict> {
+async function columns({ database, tables, now, span }: Sample): Promise<Verdict> {
   const hour = addedIn({ from: now - HOUR, to: now });
   const executions = `(${tables.executions(hour)}) e`;
-  await database.rows({
-    sql: `SELECT e::text, ${tables.error}, ${tables.nameOf?.("block") ?? "block"} FROM ${executions} LIMIT 0`,
-  });
-  const unknown = tables.unknownStates?.(hour);
+  const lookedUp = [tables.error, tables.nameOf?.("block") ?? "block", ...Object.values(tables.labels ?? {})];
+  await database.rows({ sql: `SELECT e::text, ${lookedUp.join(", ")} FROM ${executions} LIMIT 0` });
+  const unknown = tables.unknownStates?.(addedIn(span));
   const spellings = unknown
     ? await database.rows({ sql: `SELECT DISTINCT left(spelling, 200) FROM (${unknown}) unknown LIMIT ${EXAMPLES}` })
     : [];
@@ -56,7 +79,7 @@ async function columns(database: Database, tables: Tables, now: number): Promise
     return {
       status: "warning",
       detail: `These outcomes are not understood, and count as still running: ${spellings.join(", ")}`,
-      mend: "Map them with CASE in source.query to succeeded, failed, cancelled, pending or waiting.",
+      mend: "Map them with CASE in source.query to succeeded, failed, cancelled, pending, retrying or waiting.",
     };
   }
   const recent = await database.rows({ sql: `SELECT 1 FROM ${executions} LIMIT 1` });
@@ -67,7 +90,7 @@ async function columns(database: Database, tables: Tables, now: number): Promise
 }
 
 /** With whole-table scans priced out, the plan shows whether an index can serve the filter, however small the table. */
-async function timeIndex(database: Database, tables: Tables, now: number): Promise<Verdict> {
+async function timeIndex({ database, tables, now }: Sample): Promise<Verdict> {
   // A moment that the user's own query will not have marks our condition in the plan, in any unit of time.
   const to = now - (now % 1000) + 917;
   const plan = await database.rows({

@@ -9,5 +9,6 @@ import { userTables } from "./user-query.js";
 export async function loadTables(database: Database, settings: SourceSettings): Promise<Tables> {
   if (settings.type === "sql") return userTables(database, settings.query);
   const preset = PRESETS[settings.type];
-  return preset.tables(await readSchema(database, preset, settings.schema));
+  const prefix = settings.type === "n8n" ? settings.tablePrefix : undefined;
+  return preset.tables(await readSchema(database, preset, settings.schema, prefix));
 }

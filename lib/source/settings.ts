@@ -47,6 +47,8 @@ function presetKeys(schema: string): { schema: z.ZodDefault<z.ZodString>; failur
   return { schema: schemaName.default(schema), failuresOnly: failuresOnly.optional() };
 }
 
+const TYPES = "autogpt, n8n, dify, litellm, dbos, pg-boss, oban, graphile-worker or sql";
+
 export const sourceSchema = z.discriminatedUnion(
   "type",
   [
@@ -59,7 +61,21 @@ export const sourceSchema = z.discriminatedUnion(
             : undefined,
       },
     ),
+    z.strictObject({
+      type: z.literal("n8n"),
+      ...presetKeys("public"),
+      tablePrefix: z.string().max(40).optional().describe("n8n's DB_TABLE_PREFIX"),
+    }),
+    z.strictObject({ type: z.literal("dify"), ...presetKeys("public") }),
+    z.strictObject({ type: z.literal("litellm"), ...presetKeys("public") }),
+    z.strictObject({ type: z.literal("dbos"), ...presetKeys("dbos") }),
     z.strictObject({ type: z.literal("pg-boss"), ...presetKeys("pgboss") }),
+    z.strictObject({ type: z.literal("oban"), ...presetKeys("public") }),
+    z.strictObject({
+      type: z.literal("graphile-worker"),
+      ...presetKeys("graphile_worker"),
+      failuresOnly: failuresOnly.default(true),
+    }),
     z.strictObject({
       type: z.literal("sql"),
       query: select.describe(
@@ -69,7 +85,7 @@ export const sourceSchema = z.discriminatedUnion(
       failuresOnly: failuresOnly.optional(),
     }),
   ],
-  { error: ({ code }) => (code === "invalid_union" ? "expected autogpt, pg-boss or sql" : undefined) },
+  { error: ({ code }) => (code === "invalid_union" ? `expected ${TYPES}` : undefined) },
 );
 export type SourceSettings = z.output<typeof sourceSchema>;
 export type PresetType = Exclude<SourceSettings["type"], "sql">;

@@ -1,6 +1,7 @@
 import { toTimestamp } from "./added.js";
 import type { Database } from "./database.js";
 import { SourceError } from "./diagnose.js";
+import { jsonValueText } from "./json-text.js";
 import { quoteName } from "./sql-text.js";
 import { type Added, CANCELLED, FAILED, PENDING, RETRYING, SUCCEEDED, type Tables, WAITING } from "./tables.js";
 
@@ -44,7 +45,7 @@ interface Found {
 }
 type Find = (role: Role) => Found | undefined;
 
-const NUMBER = /^(int[248]|(small|big)?serial|float[48]|numeric)$/;
+export const NUMBER = /^(int[248]|(small|big)?serial|float[48]|numeric)$/;
 /** As seconds this is the year 5138, and as milliseconds 1973, so a number's size tells its unit. */
 const FIRST_MILLISECONDS = 1e11;
 
@@ -131,11 +132,18 @@ function addedFilter(column: Found | undefined, added: Added): string {
   return `((${added.where(sql, "seconds")}) OR (${added.where(sql, "milliseconds")}))`;
 }
 
-function outcomeIs(find: Find, ...spellings: string[]): string {
+function allForms(spellings: string[]): Set<string> {
   const words = spellings.flatMap((list) => list.split(" "));
-  const forms = words.flatMap((word) => ["_", "-", " ", ""].map((joint) => word.replaceAll("_", joint)));
+  return new Set(words.flatMap((word) => ["_", "-", " ", ""].map((joint) => word.replaceAll("_", joint))));
+}
+
+export function isKnownOutcome(spelling: string): boolean {
+  return allForms(Object.values(SPELLINGS)).has(spelling.toLowerCase());
+}
+
+function outcomeIs(find: Find, ...spellings: string[]): string {
   // This runs for every row, and in the C collation lower() is several times faster.
-  return `lower(${find("outcome")?.sql}::text COLLATE "C") IN ('${[...new Set(forms)].join("', '")}')`;
+  return `lower(${find("outcome")?.sql}::text COLLATE "C") IN ('${[...allForms(spellings)].join("', '")}')`;
 }
 
 function attempts(find: Find): string | undefined {
@@ -164,8 +172,5 @@ function failedAttempts(find: Find, state: string): string {
 
 function errorText(type: string | undefined): string {
   if (type === "jsonb") return "e.error #>> '{}'";
-  if (type !== "json") return "e.error::text";
-  // Unlike jsonb, json stores escapes that cannot be turned into text. One such error must not stop the check.
-  const unreadable = String.raw`'\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd'`;
-  return `regexp_replace(e.error::text, ${unreadable}, 'gi')::json #>> '{}'`;
+  return type === "json" ? jsonValueText("e.error::text") : "e.error::text";
 }

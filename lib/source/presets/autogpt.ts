@@ -36,6 +36,10 @@ export const autogpt: Preset = {
   }),
 };
 
+/**
+ * Invalid input ends COMPLETED, with an error output. These count as cancelled: a node that never started and was
+ * given its failed run's error, one that a reviewer rejected, and one that was left unfinished when its run ended.
+ */
 function nodes(schema: Schema, added: Added): string {
   const stats = schema.has(NODES, "stats") ? "x.stats" : "NULL::jsonb";
   const runStats = runColumn(schema, "stats", "jsonb");
@@ -98,8 +102,8 @@ function errorOutputs(schema: Schema, execution: string): string {
 }
 
 /**
- * Invalid input ends COMPLETED, with an error output. Errors are few and outputs many, so for a span of time it is
- * cheaper to list its errors once than to look at each execution's outputs. That is left for those that ended later.
+ * Errors are few and outputs many. So for a span of time, its errors are listed once, and only an execution that ended
+ * later has its own outputs looked up.
  */
 function hasErrorOutput(schema: Schema, { since, until }: Added): string {
   const lookUp = `(SELECT true ${errorOutputs(schema, "x")} LIMIT 1)`;

@@ -13,7 +13,7 @@ export const pgBoss: Preset = {
       schema.has("archive", "archived_on")
         ? `${jobs(schema, "job", unfinished(schema), added)} UNION ALL
            ${jobs(schema, "archive", `${CANCELLED}`, added)} AND archived_on >= ${timeLiteral(added.since)}`
-        : jobs(schema, "job", unfinished(schema), added),
+        : `${jobs(schema, "job", unfinished(schema), added)} AND ${inEveryQueue(schema)}`,
     // A thrown Error is kept as its fields; anything else, and pg-boss's own timeout, under "value".
     error: `CASE
       WHEN strpos(e.output ->> 'stack', e.output ->> 'message') > 0 THEN e.output ->> 'stack'
@@ -46,4 +46,10 @@ function unfinished(schema: Schema): string {
   ].filter(Boolean);
   return `CASE WHEN state = 'retry' THEN ${RETRYING} WHEN state = 'created' AND (${waits.join(" OR ")}) THEN ${WAITING}
     ELSE ${PENDING} END`;
+}
+
+/** From 12.38 an index has (name, created_on). Listing the queues lets the time filter use it. */
+function inEveryQueue(schema: Schema): string {
+  const mayHaveIndex = schema.has("job", "source_output") && schema.has("queue", "name");
+  return mayHaveIndex ? `name = ANY (ARRAY(SELECT name FROM ${schema.table("queue")}))` : "true";
 }

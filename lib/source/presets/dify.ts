@@ -1,0 +1,39 @@
+import { CANCELLED, EXCLUDED, FAILED, PENDING, RETRYING, SUCCEEDED, WAITING } from "../tables.js";
+import type { Preset } from "./preset.js";
+
+const NODES = "workflow_node_executions";
+
+/** Each type of node, such as `llm` or `http-request`, is a block. Runs in the editor are left out. */
+export const dify: Preset = {
+  title: "Dify",
+  signature: {
+    [NODES]: ["node_type", "triggered_from", "workflow_run_id", "status", "created_at", "finished_at"],
+    workflow_runs: ["status", "triggered_from"],
+  },
+  optional: ["apps"],
+  tables: (schema) => ({
+    // `exception` is a failure that the workflow covered with a fallback. A pause sets `finished_at` too.
+    executions: (added) => `
+      SELECT x.node_type::text AS block,
+        CASE WHEN x.triggered_from = 'single-step' OR r.triggered_from LIKE '%debugging' THEN ${EXCLUDED}
+          WHEN x.status = 'succeeded' THEN ${SUCCEEDED}
+          WHEN x.status = 'stopped' OR x.status = 'failed' AND r.status = 'stopped' THEN ${CANCELLED}
+          WHEN x.status IN ('failed', 'exception') THEN ${FAILED}
+          WHEN r.status IN ('succeeded', 'partial-succeeded', 'failed', 'stopped') THEN ${CANCELLED}
+          WHEN x.status = 'retry' THEN ${RETRYING}
+          WHEN 'paused' IN (x.status, r.status) THEN ${WAITING} ELSE ${PENDING} END AS state,
+        x.created_at AS added, NULL::timestamp AS due, x.created_at AS started,
+        CASE WHEN x.status NOT IN ('paused', 'running', 'pending') THEN x.finished_at END AS finished, NULL::int AS failures,
+        x.id::text AS id, x.workflow_run_id::text AS run, x.created_by::text AS user_id, x.error, x.app_id, x.title
+      FROM ${schema.table(NODES)} x LEFT JOIN ${schema.table("workflow_runs")} r ON r.id = x.workflow_run_id
+      WHERE ${added.where("x.created_at")}`,
+    error: "e.error",
+    labels: {
+      workflow: schema.has("apps", "name")
+        ? `coalesce((SELECT a.name::text FROM ${schema.table("apps")} a WHERE a.id = e.app_id), e.app_id::text)`
+        : "e.app_id::text",
+      node: "e.title::text",
+    },
+    indexAdvice: `Each check scans all node executions. Add: CREATE INDEX CONCURRENTLY ON ${schema.table(NODES)} (created_at);`,
+  }),
+};
