@@ -1,0 +1,82 @@
+/** The counts of each block in each hour, as they are added up before they are stored. */
+import * as z from "zod";
+import { causeSchema } from "../causes/cause.js";
+import { type Redacted, redactedSchema } from "../redaction/redacted.js";
+import { HOUR } from "../text/duration.js";
+import { getOrCreate } from "../text/maps.js";
+import type { Slice } from "./slice.js";
+import { storedMap } from "./stored-map.js";
+
+const CAUSES_AN_HOUR = 5;
+
+const blockTotalsSchema = z.object({
+  name: redactedSchema,
+  /** Finished executions and failed attempts, without the ignored failures. */
+  total: z.number(),
+  failed: z.number(),
+  causes: z.array(
+    causeSchema.pick({ fingerprint: true, pattern: true, class: true, count: true }).extend({ firstAt: z.number() }),
+  ),
+});
+export type BlockTotals = z.output<typeof blockTotalsSchema>;
+
+export const hourTotalsSchema = storedMap(z.string(), blockTotalsSchema);
+export type HourTotals = z.output<typeof hourTotalsSchema>;
+
+export const hourlySchema = z.object({
+  /** Since when the totals are complete. */
+  startsAt: z.number(),
+  /** Outcomes up to this time were added up from an earlier source query. */
+  countedTo: z.number(),
+  /** By the hour's start. */
+  open: storedMap(z.number(), hourTotalsSchema),
+  /** By the id of their item. A checkpoint fixes them, and the next check stores them. */
+  closed: storedMap(z.string(), hourTotalsSchema),
+});
+export type Hourly = z.output<typeof hourlySchema>;
+
+export function addToHours(hourly: Hourly, slice: Slice, nameOf: (block: string) => Redacted): void {
+  for (const [id, activities] of [...slice.activities, ...slice.lateActivities]) {
+    for (const { from, at, succeeded, failed, other, ignored = 0, causes = [] } of activities) {
+      if (at <= hourly.countedTo) continue;
+      const hour = getOrCreate(hourly.open, Math.ceil(at / HOUR - 1) * HOUR, (): HourTotals => new Map());
+      const totals = getOrCreate(hour, id, () => ({ name: nameOf(id), total: 0, failed: 0, causes: [] }));
+      const seen = causes.map(({ fingerprint, pattern, class: kind, count }) => {
+        return { fingerprint, pattern, class: kind, count, firstAt: from };
+      });
+      addTotals(totals, { total: succeeded + failed + other - ignored, failed, causes: seen }, CAUSES_AN_HOUR);
+    }
+  }
+}
+
+export function addTotals(sum: BlockTotals, more: Omit<BlockTotals, "name">, maxCauses: number): void {
+  sum.total += more.total;
+  sum.failed += more.failed;
+  if (more.causes.length === 0) return;
+  for (const cause of more.causes) {
+    const known = sum.causes.find(({ fingerprint }) => fingerprint === cause.fingerprint);
+    if (known) Object.assign(known, { count: known.count + cause.count, firstAt: Math.min(known.firstAt, cause.firstAt) });
+    else sum.causes.push({ ...cause });
+  }
+  sum.causes = sum.causes.sort((a, b) => b.count - a.count).slice(0, maxCauses);
+}
+
+/**
+ * Gives the hours that are over the ids of their items. An item is never changed: what is found later for its hour goes
+ * in another. So writing one twice, or late, does no harm.
+ */
+export function closeHours(hourly: Hourly, now: number, writer: string): void {
+  for (const [hour, totals] of hourly.open) {
+    if (hour + HOUR > now) continue;
+    hourly.closed.set(`${hourId(hour)} ${writer}`, totals);
+    hourly.open.delete(hour);
+  }
+}
+
+export function hourId(hour: number): string {
+  return new Date(hour).toISOString();
+}
+
+export function hourOf(id: string): number {
+  return Date.parse(id.slice(0, id.indexOf(" ")));
+}

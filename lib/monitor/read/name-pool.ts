@@ -1,0 +1,63 @@
+import { ownWords } from "../../redaction/redacted.js";
+import type { Block, Execution } from "../../source/source.js";
+import { HOUR } from "../../text/duration.js";
+
+/** Gets the executions of rare names, once there are too many names. */
+export const POOLED_BLOCK: Block = { id: "(other names)", name: ownWords("(other names)") };
+
+/** Past the limit, one read still admits a few names that come with a failure, and more that come twice. */
+const ADMITTED = { failing: 20, repeated: 1_000 };
+const MAX_SEEN_ONCE = 100_000;
+
+export interface NamePool {
+  limitNames(page: Execution[]): Execution[];
+  readonly hasPooled: boolean;
+}
+
+/** A name that holds an id, such as `send:1`, comes once. A real block comes again. */
+export function namePool(known: Pick<ReadonlyMap<string, unknown>, "has" | "size">, limit: number): NamePool {
+  const [admitted, seenOnce] = [new Set<string>(), new Set<string>()];
+  const left = { ...ADMITTED };
+  let hasPooled = false;
+
+  const admits = ({ block: { id }, count, failures }: Execution): boolean => {
+    if (known.has(id) || admitted.has(id)) return true;
+    const isAdmitted =
+      known.size + admitted.size < limit ||
+      ((count > 1 || seenOnce.has(id)) && left.repeated-- > 0) ||
+      (failures > 0 && left.failing-- > 0);
+    if (seenOnce.size >= MAX_SEEN_ONCE) seenOnce.clear();
+    (isAdmitted ? admitted : seenOnce).add(id);
+    hasPooled ||= !isAdmitted || known.size + admitted.size > limit;
+    return isAdmitted;
+  };
+
+  return {
+    get hasPooled() {
+      return hasPooled;
+    },
+    limitNames(page) {
+      const sums = new Map<string, Execution>();
+      const kept: Execution[] = [];
+      for (const execution of page) {
+        if (admits(execution)) {
+          kept.push(execution);
+          continue;
+        }
+        // Summed rows are summed further, or a summary of very many names would be as large as they.
+        const { key, state, addedAt, finishedAt = 0, failures, count } = execution;
+        const place = `${state} ${Math.ceil(addedAt / HOUR)} ${Math.ceil(finishedAt / HOUR)}`;
+        const isPlainSum = key === undefined && failures === 0;
+        const sum = isPlainSum ? sums.get(place) : undefined;
+        if (sum) {
+          sum.count += count;
+        } else {
+          const pooled = { ...execution, block: POOLED_BLOCK };
+          if (isPlainSum) sums.set(place, pooled);
+          kept.push(pooled);
+        }
+      }
+      return kept;
+    },
+  };
+}

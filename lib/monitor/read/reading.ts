@@ -1,0 +1,105 @@
+import type { Position, Range, TrackedRow } from "../../history/position.js";
+import { trackedRow } from "../../history/position.js";
+import { asOf, type Block, type Execution, type Source } from "../../source/source.js";
+import { HOUR } from "../../text/duration.js";
+import { groupBy } from "../../text/maps.js";
+import type { NamePool } from "./name-pool.js";
+import { latestOutcomes, likelyFinish, type Outcome, subtract, tallyOf } from "./outcomes.js";
+
+/** One read under way: what it starts from, and what it has found so far. */
+export interface Reading {
+  readonly source: Source;
+  readonly position: Readonly<Position>;
+  /** The time as of which rows are counted. */
+  readonly now: number;
+  readonly pool: NamePool;
+  readonly blocks: Map<string, Block>;
+  readonly outcomes: Outcome[];
+  readonly lateOutcomes: Outcome[];
+  /** The keys of the rows that have been read, changed or not. */
+  readonly seen: Set<number>;
+  readonly changed: TrackedRow[];
+  readonly dropped: number[];
+  readonly ranges: Range[];
+  /** The longest that a row was missing after its added time. */
+  lateness: number;
+  oddRows: number;
+}
+
+/** An outcome of a row that nobody knew of is no evidence of the present once it is this old. */
+const STALE_AFTER = HOUR;
+
+export function startReading(source: Source, position: Position, pool: NamePool, now: number): Reading {
+  const lists = { outcomes: [], lateOutcomes: [], changed: [], dropped: [], ranges: [] };
+  return { source, position, now, pool, ...lists, blocks: new Map(), seen: new Set(), lateness: 0, oddRows: 0 };
+}
+
+/** All the pages, as of the reading's time. */
+export async function collect(reading: Reading, pages: AsyncIterable<Execution[]>): Promise<Execution[]> {
+  const executions: Execution[] = [];
+  for await (const page of pages) {
+    for (const stored of reading.pool.limitNames(page)) {
+      executions.push(asOf(stored, reading.now));
+      reading.blocks.set(stored.block.id, stored.block);
+    }
+  }
+  return executions;
+}
+
+export function addOutcomes(reading: Reading, outcomes: readonly Outcome[], isEvidence = true): void {
+  for (const outcome of outcomes) {
+    (isEvidence ? reading.outcomes : reading.lateOutcomes).push(outcome);
+    if (outcome.execution.hasOddTime) reading.oddRows += outcome.count;
+  }
+}
+
+/** Counts what is new in rows that were read one by one. What was counted stays so, whatever became of the row. */
+export function countRows(reading: Reading, executions: readonly Execution[]): void {
+  const { position, now } = reading;
+  for (const [key, rows] of groupBy(executions, ({ key = 0 }) => key)) {
+    const [first] = rows;
+    if (!first || reading.seen.has(key)) continue;
+    reading.seen.add(key);
+    const before = trackedRow(position, key);
+    const { rows: size, counted, unfinished } = tallyOf(rows);
+    const added = subtract(counted, before?.counted);
+    const wasDue = first.addedAt <= position.readTo;
+    if (!before && wasDue) reading.lateness = Math.max(reading.lateness, position.readTo - first.addedAt);
+
+    // Of rows with no id that were first seen in a summary, only the unfinished and the failed were tracked.
+    if (before && size > before.rows && first.addedAt <= position.watermark) {
+      const ended = (before.unfinished?.rows ?? 0) - (unfinished?.rows ?? 0);
+      added[0] = Math.min(added[0], Math.max(0, ended - added[1]));
+      added[2] = Math.min(added[2], Math.max(0, ended - added[1] - added[0]));
+    }
+
+    const outcomes = latestOutcomes(rows, added, (row) => (wasDue ? (row.finishedAt ?? now) : Math.min(now, likelyFinish(row))));
+    const isStale = !before?.unfinished && wasDue && outcomes.every(({ at }) => at < position.readTo - STALE_AFTER);
+    addOutcomes(reading, outcomes, !isStale);
+
+    if (before) for (const index of [0, 1, 2] as const) counted[index] = Math.max(counted[index], before.counted[index]);
+    const row = { rows: size, counted, unfinished, key, block: first.block.id, addedAt: first.addedAt };
+    if (!before || !isSame(before, row)) reading.changed.push(row);
+  }
+}
+
+function isSame(a: TrackedRow, b: TrackedRow): boolean {
+  const [x, y] = [a.unfinished, b.unfinished];
+  return (
+    a.rows === b.rows &&
+    a.counted.every((count, index) => count === b.counted[index]) &&
+    x?.rows === y?.rows &&
+    x?.pending === y?.pending &&
+    x?.retrying === y?.retrying &&
+    x?.dueAt === y?.dueAt
+  );
+}
+
+/** Notes the rows that were looked for and not found. Their outcomes, if any, will never be known. */
+export function noteDeleted(reading: Reading, wanted: Iterable<TrackedRow>): void {
+  for (const row of wanted) {
+    if (reading.seen.has(row.key) || row.rows === 0) continue;
+    reading.seen.add(row.key);
+    reading.changed.push({ ...row, rows: 0, unfinished: undefined });
+  }
+}

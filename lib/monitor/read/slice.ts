@@ -1,0 +1,111 @@
+/** One read: from where the position stands up to a time. */
+import { MAX_BLOCKS, type Progress } from "../../history/history.js";
+import { MAX_FOLLOWED, type Position } from "../../history/position.js";
+import type { Slice } from "../../history/slice.js";
+import { ownWords } from "../../redaction/redacted.js";
+import { type Checksum, isFinished, type Source, type Span } from "../../source/source.js";
+import { DAY, HOUR, MINUTE, SECOND } from "../../text/duration.js";
+import type { PolicyOf } from "../block-policy.js";
+import { toActivities } from "./activities.js";
+import { readFollowedRows } from "./followed.js";
+import { readLateRows } from "./late.js";
+import { namePool } from "./name-pool.js";
+import { latestOutcomes, likelyFinish, tallyOf } from "./outcomes.js";
+import { countRange, readRanges } from "./ranges.js";
+import { addOutcomes, collect, countRows, noteDeleted, type Reading, startReading } from "./reading.js";
+
+/** More new rows than this are summed in SQL, and not read one by one. */
+export const MAX_ROWS = 30_000;
+/** A transaction that enqueues a job seldom stays open for longer. */
+const LEAST_LAG = 3 * MINUTE;
+const MAX_ROWS_IN_LAG = 60_000;
+/** A table with up to this many rows a day is cheap to check for a whole day of late rows. */
+const QUIET_TABLE = 10_000;
+
+export interface SliceReader {
+  source: Source;
+  policyOf: PolicyOf;
+  /** The furthest that the watermark trails on a busy table. */
+  lookback: number;
+}
+
+export interface SliceRead {
+  slice: Slice;
+  oddRows: number;
+}
+
+/** If `to` is the present and the rows are too many, it stops short, so that the next read has the newest one by one. */
+export async function readSlice(reader: SliceReader, progress: Progress, to: number, isPresent: boolean): Promise<SliceRead> {
+  const { source, policyOf } = reader;
+  const { position, blocks } = progress;
+  const trailing = { from: position.watermark, to: position.readTo };
+  const { rows, earlier } = await source.count({ from: position.readTo, to }, trailing);
+  const summarized = rows > MAX_ROWS;
+  const heldBack = summarized && isPresent ? Math.floor(((to - position.readTo) * 0.8 * MAX_ROWS) / rows) : 0;
+  const span = { from: position.readTo, to: heldBack >= SECOND ? to - heldBack : to };
+
+  const reading = startReading(source, position, namePool(blocks, MAX_BLOCKS), span.to);
+  if (!isSame(earlier, position.checksum)) await readTrailingRows(reading, trailing);
+  if (summarized) await readSummary(reading, span);
+  else if (rows > 0) countRows(reading, await collect(reading, source.read(span)));
+  await readFollowedRows(reading, (id) => policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter);
+  await readRanges(reading);
+  const recountFrom = await readLateRows(reading);
+
+  const lag = nextLag(reading, (await source.traits()).lateBy, reader.lookback);
+  const renamed = [...reading.blocks.values()].filter(({ id, name }) => blocks.get(id)?.name !== name);
+  const slice: Slice = {
+    move: {
+      readTo: span.to,
+      watermark: watermarkAt(span.to, lag, position),
+      lag,
+      addedRows: (rows * (span.to - span.from)) / Math.max(1, to - span.from),
+      summarized,
+      recountFrom,
+      rows: reading.changed,
+      dropped: reading.dropped,
+      ranges: reading.ranges,
+    },
+    names: new Map(renamed.map(({ id, name }) => [id, name])),
+    activities: toActivities(reading.outcomes, summarized ? HOUR : MINUTE, policyOf),
+    lateActivities: toActivities(reading.lateOutcomes, HOUR, policyOf),
+    pooled: reading.pool.hasPooled,
+    endedEpisodes: new Map(),
+  };
+  return { slice, oddRows: reading.oddRows };
+}
+
+function isSame(a: Checksum, b: Checksum): boolean {
+  return a.rows === b.rows && a.sum === b.sum;
+}
+
+/** Since the last read, a row after the watermark has been committed or deleted. */
+async function readTrailingRows(reading: Reading, trailing: Span): Promise<void> {
+  const { source, position } = reading;
+  countRows(reading, await collect(reading, source.read(trailing)));
+  noteDeleted(reading, position.finished.values());
+}
+
+async function readSummary(reading: Reading, span: Span): Promise<void> {
+  const { source, position, now } = reading;
+  const maxUnfinished = MAX_FOLLOWED - position.followed.size;
+  const executions = await collect(reading, source.summarize(span, { now, maxUnfinished }));
+  const sums = executions.filter(({ key }) => key === undefined);
+  if (sums.every(isFinished)) {
+    addOutcomes(reading, latestOutcomes(sums, tallyOf(sums).counted, likelyFinish));
+    countRows(reading, executions.filter(({ key }) => key !== undefined));
+  } else {
+    countRange(reading, span, executions);
+  }
+}
+
+/** Twice the lateness that has been seen. It halves each day in which none is. */
+function nextLag({ position, lateness, now }: Reading, lateBy: number, lookback: number): number {
+  const needed = Math.max(2 * lateness, position.lag * 2 ** ((position.readTo - now) / DAY), lateBy);
+  return Math.max(LEAST_LAG, Math.floor(Math.min(needed, lookback, (MAX_ROWS_IN_LAG / position.perDay) * DAY)));
+}
+
+function watermarkAt(now: number, lag: number, { perDay, finished }: Position): number {
+  const isQuiet = perDay <= QUIET_TABLE && finished.size <= 2 * QUIET_TABLE;
+  return isQuiet ? Math.floor((now - DAY) / HOUR) * HOUR : now - lag;
+}
