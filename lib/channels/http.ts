@@ -54,7 +54,11 @@ export async function readToken(reference: SecretReference, { readSecret }: Send
 }
 
 /** POSTs once, and follows no redirect: it could lead the message and its signature anywhere. */
-export async function post(call: Call, context: SendContext, judge: (reply: Reply) => Outcome): Promise<Outcome> {
+export async function post(
+  call: Call,
+  context: SendContext,
+  judge: (reply: Reply) => Outcome | Promise<Outcome>,
+): Promise<Outcome> {
   const url = new URL(call.url);
   const login = url.username || url.password ? percentDecoded(`${url.username}:${url.password}`) : undefined;
   const token = call.token ?? login;

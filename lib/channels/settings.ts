@@ -9,6 +9,8 @@ import { ntfySchema } from "./ntfy/settings.js";
 import { pagerdutySchema } from "./pagerduty/settings.js";
 import { sentrySchema } from "./sentry/settings.js";
 import { slackSchema } from "./slack/settings.js";
+import { teamsSchema } from "./teams/settings.js";
+import { telegramSchema } from "./telegram/settings.js";
 import { webhookSchema } from "./webhook/settings.js";
 
 /** The list of channel types. Each has a folder here, and a handler in functions/notify-TYPE.ts if it can be deployed. */
@@ -16,6 +18,8 @@ export const channelSchema = z.discriminatedUnion("type", [
   discordSchema,
   emailSchema,
   slackSchema,
+  teamsSchema,
+  telegramSchema,
   dingtalkSchema,
   ntfySchema,
   pagerdutySchema,

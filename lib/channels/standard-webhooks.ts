@@ -1,5 +1,6 @@
 /** https://github.com/standard-webhooks/standard-webhooks/blob/main/spec/standard-webhooks.md */
-import { createHmac, timingSafeEqual } from "node:crypto";
+import { timingSafeEqual } from "node:crypto";
+import { Webhook } from "standardwebhooks";
 import { MINUTE, SECOND } from "../text/duration.js";
 
 const TOLERANCE = 5 * MINUTE;
@@ -24,7 +25,10 @@ export function signatureHeaders(secret: string, id: string, body: string | Uint
   };
 }
 
-/** The headers' names must be in lower case, as Node and Lambda give them. */
+/**
+ * The library's own `verify` reads the system's clock and takes one secret.
+ * The headers' names must be in lower case, as Node and Lambda give them.
+ */
 export function verifySignature(
   secret: string,
   headers: Readonly<Record<string, string | string[] | undefined>>,
@@ -41,10 +45,9 @@ export function verifySignature(
 function signatures(secret: string, id: string, timestamp: string, body: string | Uint8Array): string[] {
   // Node decodes anything as base64, and would turn a mistyped secret into an empty key.
   if (!isSigningSecret(secret)) throw new Error(`The signing secret must be ${SECRET_FORM}`);
-  return encodedKeys(secret).map((key) => {
-    const hmac = createHmac("sha256", Buffer.from(key, "base64"));
-    return `v1,${hmac.update(`${id}.${timestamp}.`).update(body).digest("base64")}`;
-  });
+  // As bytes, because the library would refuse a key without its "=" padding.
+  const signers = encodedKeys(secret).map((key) => new Webhook(Buffer.from(key, "base64"), { format: "raw" }));
+  return signers.map((signer) => signer.sign(id, new Date(Number(timestamp) * SECOND), body));
 }
 
 function encodedKeys(secret: string): string[] {

@@ -8,13 +8,15 @@ export interface Alert {
    * What is news to this channel. `opened` is the first that it hears of an open episode, which may already be
    * acknowledged. `missed` opened and closed without a recorded post; an unrecorded one may have announced it.
    */
-  transition: "opened" | "escalated" | "reminder" | "acknowledged" | "closed" | "missed" | "notice";
+  transition: "opened" | "escalated" | "cause_changed" | "reminder" | "acknowledged" | "closed" | "missed" | "notice";
   scope: Scope;
   episode: Episode;
   /** How many still earlier episodes of this scope the channel never heard of, and are no longer kept. */
   forgotten: number;
   /** It is over, but a later episode of its scope is open, so its end is no all-clear. */
   failingAgain: boolean;
+  /** How many open episodes of its incident the channel has already been sent, at this severity or a worse one. */
+  alreadySent?: number;
   /** The signed link to the episode's acknowledge page, if that is enabled. It is made when the alert is sent. */
   ackUrl?: string | undefined;
 }

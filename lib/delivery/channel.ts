@@ -25,12 +25,18 @@ export interface Post<Payload> {
   payload?: Payload | undefined;
 }
 
-export interface RenderContext {
+/** Where a message comes from. */
+export interface Origin {
+  /** The config's `name`, which tells two stacks apart in one channel. */
+  deployment: string;
+  /** Leads each title: "staging". */
+  installation?: string | undefined;
+}
+
+export interface RenderContext extends Origin {
   now: number;
   /** The channel's name in the config. */
   channel: string;
-  /** The deployment's name, which tells two stacks apart in one channel. */
-  deployment: string;
   /** Every episode that is open and routed to this channel, whether or not it has a pending alert. */
   open: readonly { scope: Scope; episode: Episode }[];
 }

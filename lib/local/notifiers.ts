@@ -8,6 +8,8 @@ const LOADERS: Record<ChannelSettings["type"], () => Promise<AnyChannelType>> = 
   discord: async () => (await import("../channels/discord/index.js")).discord,
   email: async () => (await import("../channels/email/index.js")).email,
   slack: async () => (await import("../channels/slack/index.js")).slack,
+  teams: async () => (await import("../channels/teams/index.js")).teams,
+  telegram: async () => (await import("../channels/telegram/index.js")).telegram,
   dingtalk: async () => (await import("../channels/dingtalk/index.js")).dingtalk,
   ntfy: async () => (await import("../channels/ntfy/index.js")).ntfy,
   pagerduty: async () => (await import("../channels/pagerduty/index.js")).pagerduty,

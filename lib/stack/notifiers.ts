@@ -47,7 +47,7 @@ export class Notifiers extends Construct {
     acknowledge(
       queue,
       "SQS3",
-      "A message only says 'wake up'. What is owed is in the table, and each tick sends anew.",
+      "A message only says 'wake up'. Pending alerts are in the table, and each tick sends anew.",
     );
     this.queues.push(queue);
 

@@ -9,7 +9,7 @@ function hostile(text = HOSTILE) {
   return [alert(text, "opened", { evidence })];
 }
 
-test.each(["discord", "slack", "dingtalk", "ntfy", "pagerduty", "sentry", "ses"])(
+test.each(["discord", "slack", "teams", "telegram", "dingtalk", "ntfy", "pagerduty", "sentry", "ses"])(
   "outside text reaches %s with no URL, broadcast or change of direction",
   async (service) => {
     const { tell, server } = await connected(service);
@@ -54,6 +54,26 @@ test("Slack gets outside text only as plain text, with no angle bracket", async 
   expect(server.received[0].mrkdwn).toBe(false);
 });
 
+test("Teams gets outside text only in runs, which have no Markdown, and with no function or mention", async () => {
+  const { tell, server } = await connected("teams");
+
+  await tell(hostile(`${HOSTILE} {{DATE(2017-02-14T06:08:39Z)}} <at>boss</at>`));
+
+  expect(JSON.stringify(server.received[0].body)).toContain("**c**");
+  expect(server.calls[0].body).not.toMatch(/"TextBlock"|\{\{|<\/?at>/);
+});
+
+test("Telegram shows tags as text, and pings or runs nothing that the text names", async () => {
+  const { tell, server } = await connected("telegram");
+  const text = "<a href=x>b</a> &lt; @boss /stop in /app/bot.py";
+
+  await tell([alert(text, "opened", { evidence: { causes: [cause(text)], facts: [{ label: text, value: text }] } })]);
+
+  expect(server.received).toMatchObject([{ entities: [{ tag: "b" }], tappable: [] }]);
+  expect(server.received[0].text.replaceAll("\u200b", "")).toContain(text);
+  expect(server.received[0].text).toContain("/app/bot.py");
+});
+
 test("mail gains no header, recipient or tag", async () => {
   const { tell, server } = await connected("smtp");
 
@@ -68,10 +88,14 @@ test("mail gains no header, recipient or tag", async () => {
   expect(encoded.subject).not.toMatch(/[\r\n]/);
 });
 
-test.each(["discord", "slack", "dingtalk", "ntfy", "ses"])("%s leaves ordinary names searchable", async (service) => {
-  const { tell, server } = await connected(service);
+test.each(["discord", "slack", "teams", "telegram", "dingtalk", "ntfy", "ses"])(
+  "%s leaves ordinary names searchable",
+  async (service) => {
+    const { tell, server } = await connected(service);
 
-  await tell([alert("Block7"), alert("send_email_v2"), alert("AITextGeneratorBlock")]);
+    await tell([alert("Block7"), alert("send_email_v2"), alert("AITextGeneratorBlock")]);
 
-  for (const name of ["Block7", "send_email_v2", "AITextGeneratorBlock"]) expect(server.calls[0].body).toContain(name);
-});
+    for (const name of ["Block7", "send_email_v2", "AITextGeneratorBlock"])
+      expect(server.calls[0].body).toContain(name);
+  },
+);

@@ -5,7 +5,7 @@ import { alert, cause } from "../support/alerts.js";
 import { connected, EVERY_SERVICE } from "../support/every-channel.js";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 12);
-const CHATS = ["discord", "slack", "dingtalk", "ntfy", "ses", "smtp"];
+const CHATS = ["discord", "slack", "teams", "telegram", "dingtalk", "ntfy", "ses", "smtp"];
 
 /** Pieces that grow when they are escaped or encoded, or that mean something in some markup. */
 const piece = fc.oneof(
@@ -51,11 +51,12 @@ const evidence = fc.record({
 });
 const scope = fc.record({
   name: text,
-  kind: fc.constantFrom("block", "block", "chain"),
+  kind: fc.constantFrom("block", "block", "chain", "platform"),
   history: fc.constantFrom(
     ["opened"],
     ["escalated"],
     ["reminder"],
+    ["cause_changed"],
     ["acknowledged"],
     ["closed"],
     ["notice"],
@@ -77,7 +78,7 @@ const anyAlerts = fc
 test.each(EVERY_SERVICE)(
   "%s takes every post, whatever the text, and hears each alert once and in order",
   async (service) => {
-    const { render, send, plain } = await connected(service);
+    const { render, send, plain, server } = await connected(service, { origin: { installation: "漢".repeat(30) } });
 
     const property = fc.asyncProperty(anyAlerts, async (alerts) => {
       const posts = render(alerts);
@@ -97,5 +98,6 @@ test.each(EVERY_SERVICE)(
       }
     });
     await fc.assert(property, { seed: 5, numRuns: RUNS, endOnFailure: true });
+    expect(server.failedRuns ?? []).toEqual([]);
   },
 );

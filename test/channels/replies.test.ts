@@ -6,7 +6,7 @@ import { alert, NOW } from "../support/alerts.js";
 import { started } from "../support/channel.js";
 import { connected } from "../support/every-channel.js";
 
-const OVER_HTTP = ["discord", "slack", "dingtalk", "ntfy", "webhook", "sentry", "pagerduty"];
+const OVER_HTTP = ["discord", "slack", "teams", "telegram", "dingtalk", "ntfy", "webhook", "sentry", "pagerduty"];
 
 async function outcomeOf(service, answer) {
   const { tell, server } = await connected(service);
@@ -69,6 +69,13 @@ test.each([
   ["slack", 200, "<html>Sign in to the proxy</html>", {}, { result: "retry" }],
   ["slack", 200, { ok: false, error: "invalid_blocks" }, {}, { result: "rejected" }],
   ["slack", 400, "invalid_token", {}, { result: "broken" }],
+  ["teams", 200, "<html>Sign in to the proxy</html>", {}, { result: "retry" }],
+  ["teams", 400, { error: { code: "WorkflowTriggerIsNotEnabled" } }, {}, { result: "broken" }],
+  ["telegram", 200, "<html>Sign in to the proxy</html>", {}, { result: "retry" }],
+  ["telegram", 429, { ok: false, parameters: { retry_after: 35 } }, {}, { result: "retry", after: 35_000 }],
+  ["telegram", 403, { ok: false, description: "Forbidden: bot was kicked" }, {}, { result: "broken" }],
+  ["telegram", 400, { ok: false, description: "Bad Request: TOPIC_CLOSED" }, {}, { result: "broken" }],
+  ["telegram", 400, { ok: false, description: "Bad Request: can't parse entities" }, {}, { result: "rejected" }],
   ["dingtalk", 200, { errcode: -1 }, {}, { result: "retry" }],
   ["dingtalk", 200, { errcode: 410100 }, {}, { result: "retry", after: 600_000 }],
   ["dingtalk", 200, { errcode: 430101 }, {}, { result: "rejected" }],
@@ -143,6 +150,13 @@ test("a weak password in the URL is sent as a login, and concealed in every spel
 
   expect(server.calls[0].headers.authorization).toBe(`Basic ${login}`);
   expect(reason).toBe("HTTP 401: some [secret], [secret], [secret], [secret]");
+});
+
+test.each(OVER_HTTP)("%s takes a secret that was stored from a file, with its final newline", async (service) => {
+  const { tell, secrets } = await connected(service);
+  for (const name of Object.keys(secrets)) secrets[name] += "\r\n";
+
+  expect(await tell([alert()])).toMatchObject([{ result: "sent" }]);
 });
 
 test("a secret that is no URL is named, and not quoted", async () => {

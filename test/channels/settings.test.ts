@@ -12,6 +12,10 @@ const mail = { type: "email", from: "a@example.com", to: "b@example.com" };
 test.each([
   [{ type: "discord", url: "https://example.com/hook" }, /ops\.url: .*never the secret itself/],
   [{ type: "discord", url, mention: { users: [8e16] } }, /ops\.mention\.users\[0\]: .*in quotes/],
+  [{ type: "discord", url, tags: "1" }, /ops\.tags: .*forum: true/],
+  [{ type: "discord", url, route: { rules: "slwo" } }, /ops\.route\.rules/],
+  [{ type: "teams", url, mention: { users: "Sam" } }, /ops\.mention\.users\[0\]: .*sign-in name/],
+  [{ type: "telegram", token: url, chat: "Ops room" }, /ops\.chat: expected a chat id/],
   [{ type: "slack", url, mention: { groups: "x> <!everyone" } }, /ops\.mention\.groups/],
   [{ type: "pagerduty", routingKey: url, endpoint: "http://example.com" }, /plain http only to loopback/],
   [{ type: "pagerduty", routingKey: url, endpoint: "http://127.0.0.1.example.com" }, /plain http only to loopback/],

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHmac, randomBytes } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { signatureHeaders, verifySignature } from "../../lib/channels/standard-webhooks.js";
@@ -96,6 +96,17 @@ describe("verifying a signature", () => {
     expect(verifySignature(secret, headers, "{}", NOW + 301_000)).toBe("stale");
     expect(verifySignature(secret, headers, "{}", NOW - 301_000)).toBe("stale");
     expect(verifySignature(secret, {}, "{}", NOW)).toBe("unsigned");
+  });
+
+  test("signs as the specification says, also with a key that lacks its padding", () => {
+    const key = randomBytes(32);
+    const expected = createHmac("sha256", key)
+      .update(`id.${NOW / 1_000}.漢`)
+      .digest("base64");
+
+    const signed = signatureHeaders(`whsec_${key.toString("base64").replace("=", "")}\n`, "id", "漢", NOW);
+
+    expect(signed["webhook-signature"]).toBe(`v1,${expected}`);
   });
 
   test("lets either side hold two secrets during a rotation", () => {

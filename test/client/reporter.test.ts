@@ -165,7 +165,10 @@ describe("blockwatch/client", () => {
       packages: "external",
     });
 
-    const packages = Object.values(metafile.outputs)[0].imports.filter(({ path }) => !path.startsWith("node:"));
+    // The build bundles the library that signs requests.
+    const packages = Object.values(metafile.outputs)[0].imports.filter(
+      ({ path }) => !/^node:|^standardwebhooks$/.test(path),
+    );
     expect(packages).toMatchObject([{ path: "@aws-sdk/client-sqs", kind: "dynamic-import" }]);
   });
 });

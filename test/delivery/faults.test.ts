@@ -181,7 +181,9 @@ describe("a broken channel", () => {
 
     await stack.tick(40);
 
-    expect(stack.texts("chat").join("\n")).toContain("4 earlier episodes came and went untold.");
+    expect(stack.texts("chat").join("\n")).toContain(
+      "4 earlier episodes began and ended with no alert to this channel.",
+    );
   });
 });
 

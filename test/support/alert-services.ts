@@ -39,6 +39,103 @@ export async function startSlack() {
   return { ...server, url: `${server.endpoint}${path}` };
 }
 
+const textRun = z.looseObject({ type: z.literal("TextRun"), text: z.string().min(1) });
+const cardElement = z.union([
+  z.object({ type: z.literal("RichTextBlock"), inlines: z.array(textRun) }),
+  z.object({ type: z.literal("TextBlock"), text: z.string().min(1) }),
+  z.object({
+    type: z.literal("ActionSet"),
+    actions: z.array(z.object({ type: z.literal("Action.OpenUrl"), title: z.string().min(1), url: z.url() })).min(1),
+  }),
+  z.object({ type: z.literal("Container"), items: z.lazy(() => z.array(cardElement).min(1)) }),
+]);
+const mentionEntity = z.object({ text: z.string(), mentioned: z.object({ id: z.string(), name: z.string() }) });
+const teamsMessage = z.object({
+  type: z.literal("message"),
+  attachments: z.tuple([
+    z.object({
+      contentType: z.literal("application/vnd.microsoft.card.adaptive"),
+      content: z
+        .object({
+          type: z.literal("AdaptiveCard"),
+          version: z.string().regex(/^1\.[2-5]$/),
+          body: z.array(cardElement).min(1),
+          msteams: z.object({ entities: z.array(mentionEntity) }),
+        })
+        .refine(({ body, msteams }) => msteams.entities.every(({ text }) => JSON.stringify(body).includes(text))),
+    }),
+  ]),
+});
+
+/**
+ * A workflow answers 202 and only then tries to post, so what Teams refuses is in `failedRuns` and not in the reply.
+ * With `now`, it posts at most 25 times in 5 minutes.
+ */
+export async function startTeams({ now }: { now?: () => number } = {}) {
+  const signature = randomUUID();
+  const failedRuns = [];
+  const postedAt = [];
+  const server = await recording(({ url, body }, keep) => {
+    if (url.searchParams.get("sig") !== signature) {
+      return { status: 401, body: { error: { code: "AuthorizationFailed" } } };
+    }
+    const card = teamsMessage.safeParse(parseJson(body)).data?.attachments[0].content;
+    if (!card) failedRuns.push("invalid card");
+    else if (bytes(body) > 24_000) failedRuns.push("too large");
+    else if (now && postedAt.filter((at) => at > now() - 300_000).length >= 25) failedRuns.push("throttled");
+    else {
+      postedAt.push(now?.());
+      keep(card);
+    }
+    return { status: 202 };
+  });
+  return { ...server, failedRuns, url: `${server.endpoint}/workflows/1/triggers/manual/paths/invoke?sig=${signature}` };
+}
+
+/** It reads HTML as Telegram does, and finds the mentions and commands that Telegram would find in the text. */
+export async function startTelegram({ chat = -1001234567890, formerChat = -123, topics = [7], now = undefined } = {}) {
+  const botToken = `123456:${randomUUID()}`;
+  const postedAt = [];
+  const refusal = (status, description, parameters?) => ({
+    status,
+    body: { ok: false, error_code: status, description, parameters },
+  });
+  const server = await recording(({ url, body }, keep) => {
+    if (url.pathname !== `/bot${botToken}/sendMessage`) return refusal(401, "Unauthorized");
+    const message = parseJson(body);
+    if (Number(message.chat_id) === formerChat) {
+      return refusal(400, "Bad Request: group chat was upgraded to a supergroup chat", { migrate_to_chat_id: chat });
+    }
+    if (Number(message.chat_id) !== chat) return refusal(400, "Bad Request: chat not found");
+    if (![undefined, ...topics].includes(message.message_thread_id)) {
+      return refusal(400, "Bad Request: message thread not found");
+    }
+    if (now && postedAt.filter((at) => at > now() - 60_000).length >= 20) {
+      return refusal(429, "Too Many Requests: retry after 30", { retry_after: 30 });
+    }
+
+    const entities = [];
+    let { text } = message;
+    if (message.parse_mode === "HTML") {
+      text = text.replace(/<(b|pre|a)(?: href="([^"<>]+)")?>([^<>]*)<\/\1>/g, (_all, tag, href = "", inner) => {
+        entities.push({ tag, href });
+        return inner;
+      });
+      if (/[<>]|&(?!(lt|gt|amp|quot);)/.test(text)) return refusal(400, "Bad Request: can't parse entities");
+      text = text.replace(/&(\w+);/g, (_all, name) => ({ lt: "<", gt: ">", amp: "&", quot: '"' })[name]);
+    }
+    if (!text.trim()) return refusal(400, "Bad Request: message text is empty");
+    if (text.length > 4_096) return refusal(400, "Bad Request: message is too long");
+    if (entities.length > 100 || bytes(entities.map(({ href }) => href).join("")) > 9_500) {
+      return refusal(400, "Bad Request: ENTITIES_TOO_LONG");
+    }
+    postedAt.push(now?.());
+    keep({ ...message, text, entities, tappable: text.match(/(?<![\w/])[@/]\w+(?![\w/])/g) ?? [] });
+    return { status: 200, body: { ok: true, result: { message_id: postedAt.length } } };
+  });
+  return { ...server, botToken, chat };
+}
+
 export async function startDingtalk({ secret }: { secret?: string } = {}) {
   const token = randomUUID();
   const answer = (errcode, errmsg) => ({ status: 200, body: { errcode, errmsg } });

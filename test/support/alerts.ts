@@ -19,7 +19,7 @@ export function cause(pattern = "Error code: 429 - Rate limit reached for <model
 
 /** An alert about a block, unless `kind` says otherwise. Other keys override those of its episode. */
 export function alert(name = "Block7", transition: Alert["transition"] = "opened", overrides = {}): Alert {
-  const { kind = "block", evidence, outcome = "recovered", forgotten = 0, ...episode } = overrides;
+  const { kind = "block", evidence, outcome = "recovered", forgotten = 0, alreadySent = 0, ...episode } = overrides;
   const id = shortHash(kind, name, episode.number ?? 1);
   const isOver = transition === "closed" || transition === "missed";
   const seq = transition === "opened" || transition === "notice" ? 1 : 2;
@@ -27,6 +27,7 @@ export function alert(name = "Block7", transition: Alert["transition"] = "opened
     id: `${id}-${seq}`,
     transition,
     forgotten,
+    alreadySent,
     scope: { kind, id: `id-of-${name}`, name },
     episode: {
       id,

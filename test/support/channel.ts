@@ -10,13 +10,14 @@ export async function started<Server extends { close(): Promise<void> }>(startin
 }
 
 /** A channel as delivery drives it, with its secrets in `env`. */
-export function channel(type, written, env = {}) {
+export function channel(type, written, env = {}, origin = {}) {
   const settings = type.settings.parse(written);
   const host = { env, clock: { now: () => NOW } };
   const context = (alerts, open) => ({
     now: NOW,
     channel: "ops",
     deployment: "Blockwatch",
+    ...origin,
     open: open ?? alerts.filter(({ episode }) => !episode.end),
   });
   const render = (alerts, open?) => type.render(alerts, settings, context(alerts, open));

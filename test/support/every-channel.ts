@@ -17,6 +17,8 @@ function viaSdk(server, settings) {
 const SERVICES = {
   discord: [startDiscord, () => ({ url })],
   slack: [services.startSlack, () => ({ url })],
+  teams: [services.startTeams, () => ({ url })],
+  telegram: [services.startTelegram, ({ chat, endpoint }) => ({ token: { env: "KEY" }, chat, endpoint })],
   dingtalk: [services.startDingtalk, () => ({ url })],
   ntfy: [services.startNtfy, () => ({ url })],
   webhook: [services.startReceiver, () => ({ url })],
@@ -30,10 +32,10 @@ const SERVICES = {
 export const EVERY_SERVICE = Object.keys(SERVICES);
 
 /** A channel, and the stand-in that it sends to, for the length of one test. */
-export async function connected(service: string, { settings = {}, env = {}, options = undefined } = {}) {
+export async function connected(service: string, { settings = {}, env = {}, options = undefined, origin = {} } = {}) {
   const [start, pointAt] = SERVICES[service];
   const server = await started(start(options));
   const written = { type: service, ...pointAt(server), ...settings };
-  const secrets = { URL: server.url ?? server.dsn, KEY: server.routingKey, ...env };
-  return { server, secrets, ...channel(await loadChannelType(written.type), written, secrets) };
+  const secrets = { URL: server.url ?? server.dsn, KEY: server.routingKey ?? server.botToken, ...env };
+  return { server, secrets, ...channel(await loadChannelType(written.type), written, secrets, origin) };
 }

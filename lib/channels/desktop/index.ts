@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { quote } from "../conceal.js";
 import { isUrgent } from "../mention.js";
-import { type Card, textUnderTitle, titleOf } from "../message/card.js";
+import { type Card, textUnderTitle, titled, titleOf } from "../message/card.js";
 import { alertsIn, pack } from "../message/pack.js";
 import { plainText } from "../message/plain.js";
 import { defuse } from "../message/text.js";
@@ -16,11 +16,11 @@ const MAX_BODY_BYTES = 3_000;
 
 export const desktop: ChannelType<DesktopSettings, Notification> = {
   settings: desktopSchema,
-  render: (alerts, _settings, { deployment }) =>
-    pack(alerts, { deployment, build: notification, fits: ({ body }) => Buffer.byteLength(body) <= MAX_BODY_BYTES }),
-  renderPlain: ({ alerts }, _settings, { deployment }) => ({
-    title: deployment,
-    body: plainText(alerts, deployment),
+  render: (alerts, _settings, origin) =>
+    pack(alerts, { origin, build: notification, fits: ({ body }) => Buffer.byteLength(body) <= MAX_BODY_BYTES }),
+  renderPlain: ({ alerts }, _settings, origin) => ({
+    title: titled(origin.deployment, origin),
+    body: plainText(alerts, origin),
     urgent: alerts.some(isUrgent),
   }),
   async send(payload, _settings, { signal, host }) {

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { MINUTE, SECOND } from "../../text/duration.js";
 import { byStatus, jsonOf, post, type Reply, readUrl, unconfirmed } from "../http.js";
-import { mentionWorthy } from "../mention.js";
+import { whomToMention } from "../mention.js";
 import { type Card, cardsText } from "../message/card.js";
 import { alertsIn, pack } from "../message/pack.js";
 import { plainText } from "../message/plain.js";
@@ -25,15 +25,15 @@ interface Message {
 
 export const dingtalk: ChannelType<DingtalkSettings, Message> = {
   settings: dingtalkSchema,
-  render: (alerts, settings, { deployment }) =>
+  render: (alerts, settings, origin) =>
     pack(alerts, {
-      deployment,
+      origin,
       build: (cards) => message(cards, settings),
       fits: (payload) => Buffer.byteLength(JSON.stringify(payload)) <= MAX_BYTES,
     }),
-  renderPlain: ({ alerts }, _settings, { deployment }) => ({
+  renderPlain: ({ alerts }, _settings, origin) => ({
     msgtype: "text",
-    text: { content: plainText(alerts, deployment) },
+    text: { content: plainText(alerts, origin) },
     at: { isAtAll: false },
   }),
   async send(payload, settings, context) {
@@ -50,7 +50,7 @@ export const dingtalk: ChannelType<DingtalkSettings, Message> = {
 };
 
 function message(cards: readonly Card[], { mention }: DingtalkSettings): Message {
-  const { users, mobiles } = (mentionWorthy(alertsIn(cards), mention).length > 0 && mention) || {};
+  const { users, mobiles } = whomToMention(alertsIn(cards), mention);
   return {
     msgtype: "text",
     text: { content: cardsText(cards, defuse) },

@@ -2,8 +2,8 @@ import * as z from "zod";
 import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { MINUTE } from "../../text/duration.js";
 import { byStatusOfJson, fromSeconds, jsonOf, post, type Reply, readUrl, unconfirmed } from "../http.js";
-import { mentionWorthy } from "../mention.js";
-import { type Card, COLOURS, titleOf } from "../message/card.js";
+import { whomToMention } from "../mention.js";
+import { type Card, COLOURS, titled, titleOf } from "../message/card.js";
 import { alertsIn, pack } from "../message/pack.js";
 import type { Line } from "../message/phrases.js";
 import { plainText } from "../message/plain.js";
@@ -21,6 +21,7 @@ const FORUM = "set forum: true for a forum channel and only there, or put ?threa
 /** Errors that come with status 400, yet that no other message would avoid. */
 const MISCONFIGURED: Record<number, string> = {
   10003: "the thread in the URL does not exist",
+  40067: "this forum requires a tag; set tags to the id of one",
   220001: FORUM,
   220002: FORUM,
   220003: FORUM,
@@ -37,16 +38,17 @@ interface Message {
   content?: string | undefined;
   embeds?: Embed[];
   thread_name?: string | undefined;
+  applied_tags?: string[] | undefined;
   allowed_mentions: { parse: []; users?: string[] | undefined; roles?: string[] | undefined };
 }
 
 export const discord: ChannelType<DiscordSettings, Message> = {
   settings: discordSchema,
-  render: (alerts, settings, { deployment }) =>
-    pack(alerts, { deployment, build: (cards) => message(cards, settings), fits }),
-  renderPlain: ({ alerts }, { forum }, { deployment }) => ({
-    content: plainText(alerts, deployment),
-    thread_name: forum ? deployment : undefined,
+  render: (alerts, settings, origin) => pack(alerts, { origin, build: (cards) => message(cards, settings), fits }),
+  renderPlain: ({ alerts }, { forum, tags }, origin) => ({
+    content: plainText(alerts, origin),
+    thread_name: forum ? titled(origin.deployment, origin) : undefined,
+    applied_tags: tags,
     allowed_mentions: { parse: [] },
   }),
   async send(payload, settings, context) {
@@ -58,14 +60,15 @@ export const discord: ChannelType<DiscordSettings, Message> = {
   },
 };
 
-function message(cards: readonly Card[], { mention, forum }: DiscordSettings): Message {
-  const { users, roles } = (mentionWorthy(alertsIn(cards), mention).length > 0 && mention) || {};
+function message(cards: readonly Card[], { mention, forum, tags }: DiscordSettings): Message {
+  const { users, roles } = whomToMention(alertsIn(cards), mention);
   const pings = [...(users ?? []).map((id) => `<@${id}>`), ...(roles ?? []).map((id) => `<@&${id}>`)];
   return {
     // A phone shows the content alone, if there is any.
     content: pings.length > 0 ? `${pings.join(" ")} ${escaped(titleOf(cards))}` : undefined,
     embeds: cards.flatMap(embedsOf),
     thread_name: forum ? clip(titleOf(cards), MAX_THREAD_NAME, defuseUrls) : undefined,
+    applied_tags: tags,
     allowed_mentions: { parse: [], users, roles },
   };
 }

@@ -11,20 +11,19 @@ const MAX_HTML_BYTES = 90_000;
 export const email: ChannelType<EmailSettings, Mail & { id: string }> = {
   settings: emailSchema,
   render(alerts, _settings, context) {
-    const { deployment } = context;
     return pack(alerts, {
-      deployment,
-      build: (cards) => mailOf(cards, deployment),
+      origin: context,
+      build: (cards) => mailOf(cards, context),
       fits: ({ html = "" }) => Buffer.byteLength(html) <= MAX_HTML_BYTES,
-    }).map(({ alerts: told, payload }) => ({
-      alerts: told,
-      payload: payload && { ...payload, id: messageId(told, context) },
+    }).map(({ alerts: some, payload }) => ({
+      alerts: some,
+      payload: payload && { ...payload, id: messageId(some, context) },
     }));
   },
   renderPlain: ({ alerts }, _settings, context) => ({
     id: messageId(alerts, context, "plain"),
-    subject: `[${context.deployment}] ${tally(alerts)}`,
-    text: plainText(alerts, context.deployment),
+    subject: `[${context.installation ?? context.deployment}] ${tally(alerts)}`,
+    text: plainText(alerts, context),
   }),
   // A channel uses only one of the two, so the other is never loaded.
   async send(mail, settings, context) {

@@ -1,3 +1,4 @@
+import type { Origin } from "../../delivery/channel.js";
 import { type Card, COLOURS, cardsText, titleOf } from "../message/card.js";
 import type { Line } from "../message/phrases.js";
 import { defuse, escapeAngles } from "../message/text.js";
@@ -8,10 +9,12 @@ export interface Mail {
   html?: string | undefined;
 }
 
-export function mailOf(cards: readonly Card[], deployment: string): Mail {
+export function mailOf(cards: readonly Card[], { deployment, installation }: Origin): Mail {
+  // The title already begins with the installation's name, if there is one.
+  const prefix = installation ? "" : `[${deployment}] `;
   return {
     // "=?" would begin an encoded word, which the reader's program decodes to anything at all.
-    subject: `[${deployment}] ${defuse(titleOf(cards)).replaceAll("=?", "= ?")}`,
+    subject: `${prefix}${defuse(titleOf(cards)).replaceAll("=?", "= ?")}`,
     text: `${cardsText(cards, defuse)}\n`,
     html: [
       '<!doctype html><html lang="en"><head><meta charset="utf-8">',

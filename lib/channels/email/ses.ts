@@ -6,7 +6,7 @@ import { awsOutcome, ONE_ATTEMPT } from "../aws.js";
 import type { Mail } from "./mail.js";
 import { type EmailSettings, parseMailbox } from "./settings.js";
 
-/** `MessageRejected` is also how SES says that an address is not verified, which no other message would mend. */
+/** `MessageRejected` is also how SES says that an address is not verified, which no other message would fix. */
 const REFUSES_MESSAGE = /^MessageRejected(?!.*not verified)|^BadRequestException(?!.*(address|domain))/i;
 
 export async function sendBySes(

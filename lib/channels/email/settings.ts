@@ -49,7 +49,7 @@ const sesSchema = z.strictObject({
     .string()
     .min(1)
     .optional()
-    .describe("The verified domain or address, when it is neither the sender's address nor its domain"),
+    .describe("No longer needed, and ignored: SES finds the identity from the sender's address"),
   configurationSet: z.string().min(1).optional().describe("The configuration set to send with"),
 });
 

@@ -1,23 +1,29 @@
 import { EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
 import type { Alert } from "../../delivery/alert.js";
-import type { ChannelType, Outcome } from "../../delivery/channel.js";
+import type { ChannelType, Origin, Outcome } from "../../delivery/channel.js";
 import { awsOutcome, ONE_ATTEMPT } from "../aws.js";
 import { quote } from "../conceal.js";
+import { titled } from "../message/card.js";
 import { plainLine, plainName } from "../message/plain.js";
 import { type AlertRecord, recordOf } from "../message/record.js";
 import { EVENT_SOURCE, type EventbridgeSettings, eventbridgeSchema } from "./settings.js";
 
-type Detail = AlertRecord & { version: 1; deployment: string };
+type Detail = AlertRecord & Origin & { version: 1 };
 
 /** One event a call: PutEvents can fail for some entries of a batch, and a retry would repeat the others. */
 export const eventbridge: ChannelType<EventbridgeSettings, Detail> = {
   settings: eventbridgeSchema,
-  render: (alerts, _settings, { deployment }) =>
-    alerts.map((alert) => ({ alerts: [alert], payload: detailOf(alert, deployment) })),
-  renderPlain({ alerts: [alert] }, _settings, { deployment }) {
+  render: (alerts, _settings, origin) => alerts.map((alert) => ({ alerts: [alert], payload: detailOf(alert, origin) })),
+  renderPlain({ alerts: [alert] }, _settings, origin) {
     if (!alert) throw new Error("Every post to EventBridge lists one alert");
-    const plain = { name: plainName(alert), summary: plainLine(alert), description: "", causes: [], links: [] };
-    return { ...detailOf(alert, deployment), ...plain };
+    const plain = {
+      name: plainName(alert),
+      summary: titled(plainLine(alert), origin),
+      description: "",
+      causes: [],
+      links: [],
+    };
+    return { ...detailOf(alert, origin), ...plain };
   },
   async send(detail, { bus }, { signal }) {
     const entry = {
@@ -40,8 +46,9 @@ export const eventbridge: ChannelType<EventbridgeSettings, Detail> = {
   },
 };
 
-function detailOf(alert: Alert, deployment: string): Detail {
-  return { version: 1, deployment, ...recordOf(alert) };
+function detailOf(alert: Alert, origin: Origin): Detail {
+  const { deployment, installation } = origin;
+  return { version: 1, deployment, installation, ...recordOf(alert, origin) };
 }
 
 /** An entry's failure comes with status 200. */

@@ -1,5 +1,6 @@
 /** A story, or a part of one, cut to size. A channel only lays it out and escapes it. */
 import type { Alert } from "../../delivery/alert.js";
+import type { Origin } from "../../delivery/channel.js";
 import type { Evidence } from "../../episodes/episode.js";
 import { formatCount, plural } from "../../text/numbers.js";
 import { formatTime } from "../../text/time.js";
@@ -31,26 +32,31 @@ const MAX_LINKS_LENGTH = 2_000;
 const NAMES_PER_LINE = 10;
 const IDS_IN_FOOTER = 4;
 
+/** "[staging] …", where the installation has a name. */
+export function titled(title: string, { installation }: Origin): string {
+  return installation ? `[${installation}] ${title}` : title;
+}
+
 /** The story without its list. */
-export function cardOf(story: Story, deployment: string, lineLength = 1_000): Card {
+export function cardOf(story: Story, origin: Origin, lineLength = 1_000): Card {
   const headline = oneLine(story.headline, lineLength + MAX_HEADLINE);
   const lines = headline.length > MAX_HEADLINE ? [{ text: headline }, ...story.lines] : story.lines;
   return {
     alerts: story.alerts,
     tone: story.tone,
-    headline: `${MARKS[story.tone]} ${clip(headline, MAX_HEADLINE)}`,
+    headline: titled(`${MARKS[story.tone]} ${clip(headline, MAX_HEADLINE)}`, origin),
     lines: lines.map(({ label, text }) => ({ label: label && oneLine(label, 100), text: oneLine(text, lineLength) })),
     code: story.code?.trim() ? clip(printable(story.code), 2 * lineLength) : undefined,
     links: webLinks(story.links),
-    footer: footerOf(story.alerts, deployment),
+    footer: footerOf(story.alerts, origin),
   };
 }
 
 /** Shortens the story's lines until it fits, and only then leaves out the last of them, saying how many. */
-export function fittedCard(story: Story, deployment: string, fits: (card: Card) => boolean): Card {
-  let card = cardOf(story, deployment);
+export function fittedCard(story: Story, origin: Origin, fits: (card: Card) => boolean): Card {
+  let card = cardOf(story, origin);
   for (const length of LINE_LENGTHS) {
-    card = cardOf(story, deployment, length);
+    card = cardOf(story, origin, length);
     if (fits(card)) return card;
   }
   const { lines } = card;
@@ -73,12 +79,12 @@ export function listLines(story: Story, alerts: readonly Alert[], style: ListSty
   }));
 }
 
-export function footerOf(alerts: readonly Alert[], deployment: string): string {
+export function footerOf(alerts: readonly Alert[], { deployment }: Origin): string {
   const [first] = alerts;
   const rest = alerts.length - IDS_IN_FOOTER;
   const ids = [...alerts.slice(0, IDS_IN_FOOTER).map(({ id }) => id), ...(rest > 0 ? [`+${formatCount(rest)}`] : [])];
   const episode = first && alerts.length === 1 && isFiring(first) ? first.episode : undefined;
-  const about = episode ? [episode.severity, episode.rules.join(", "), `since ${formatTime(episode.startedAt)}`] : [];
+  const about = episode ? [episode.severity, `since ${formatTime(episode.startedAt)}`] : [];
   return [deployment, ...about, `id ${ids.join(" ")}`].filter(Boolean).join(" · ");
 }
 
@@ -116,7 +122,8 @@ export function textUnderTitle(cards: readonly Card[], escaped: Escape): string 
 function listedNews(alert: Alert, story: Story): string {
   const cause = isFiring(alert) ? topCause(alert) : undefined;
   const own = cause && cause.fingerprint !== story.cause ? ` · ${oneLine(cause.pattern, 80)}` : "";
-  return `${oneLine(newsOf(alert), 160)}${own}`;
+  const { owner } = alert.episode.evidence;
+  return `${oneLine(newsOf(alert), 160)}${own}${owner && isFiring(alert) ? ` · owner ${oneLine(owner, 60)}` : ""}`;
 }
 
 /** Only web addresses, and with no character that would end a link in some markup. */

@@ -15,7 +15,7 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => unk
 
 /**
  * Splits alerts so that no round has two of one scope, and the last has each scope's latest. Within a round they can
- * be grouped and sorted freely: a scope's end is still told before its next opening.
+ * be grouped and sorted freely: a scope's end is still sent before its next opening.
  */
 export function inRounds(alerts: readonly Alert[]): Alert[][] {
   const scopes = groupBy(alerts, ({ scope }) => scopeKey(scope));

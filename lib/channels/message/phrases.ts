@@ -4,7 +4,8 @@ import type { Alert } from "../../delivery/alert.js";
 import type { Episode, Evidence } from "../../episodes/episode.js";
 import { formatDuration } from "../../text/duration.js";
 import { formatCount, formatRate, plural } from "../../text/numbers.js";
-import { formatTime } from "../../text/time.js";
+import { formatTime, isoTime } from "../../text/time.js";
+import { exampleOf } from "./example.js";
 import { oneLine } from "./text.js";
 
 /** Shown as "label: text". */
@@ -13,11 +14,25 @@ export interface Line {
   text: string;
 }
 
+interface Trouble {
+  present: string;
+  past: string;
+}
+
+const FAILING: Trouble = { present: "failing", past: "failed" };
+/** The rules that are not about failures. */
+const TROUBLES: Record<string, Trouble> = {
+  stuck: { present: "stuck", past: "was stuck" },
+  missed: { present: "not running", past: "did not run" },
+  slow: { present: "slow", past: "was slow" },
+  no_data: { present: "stopped", past: "stopped" },
+};
+
 const MAX_NAME = 100;
 const MAX_CAUSES = 5;
 
 export function isFiring({ transition }: Alert): boolean {
-  return transition === "opened" || transition === "escalated" || transition === "reminder";
+  return ["opened", "escalated", "cause_changed", "reminder"].includes(transition);
 }
 
 export function isEnding({ transition }: Alert): boolean {
@@ -32,8 +47,25 @@ export function topCause({ episode }: Alert): Cause | undefined {
   return episode.evidence.causes[0];
 }
 
+/** The numbers come with their times, so that they are still true in a reminder or after a delay. */
 export function headlineOf(alert: Alert): string {
-  return `${nameOf(alert)}: ${newsOf(alert)}`;
+  const { window } = alert.episode.evidence;
+  const hasNumbers = isFiring(alert) || alert.transition === "notice";
+  return `${nameOf(alert)}: ${newsOf(alert)}${window && hasNumbers ? ` · ${formatWindow(window)}` : ""}`;
+}
+
+/** "1 Dec 11:55–12:00 UTC", or "30 Nov 12:00 – 1 Dec 12:00 UTC" */
+export function formatWindow({ from, to }: NonNullable<Evidence["window"]>): string {
+  const day = (time: number): string => new Date(time).toUTCString().slice(5, 11).replace(/^0/, "");
+  const clock = (time: number): string => isoTime(time).slice(11, 16);
+  const end = day(to) === day(from) ? `–${clock(to)}` : ` – ${day(to)} ${clock(to)}`;
+  return `${day(from)} ${clock(from)}${end} UTC`;
+}
+
+/** What is wrong, in a word. An episode in which executions also failed is called failing. */
+export function troubleOf({ episode: { rules } }: Alert): Trouble {
+  const [first = FAILING, ...others] = rules.map((rule) => TROUBLES[rule] ?? FAILING);
+  return others.includes(FAILING) ? FAILING : first;
 }
 
 /** What follows the name. */
@@ -47,6 +79,8 @@ export function newsOf(alert: Alert): string {
       return summary;
     case "escalated":
       return `now ${episode.severity}, ${summary}`;
+    case "cause_changed":
+      return `the cause changed${changeOfCause(alert)}, ${summary}`;
     case "reminder":
       return `still open after ${formatDuration(episode.changedAt - episode.startedAt)}, ${summary}`;
     case "acknowledged":
@@ -55,7 +89,8 @@ export function newsOf(alert: Alert): string {
       return `${outcomeOf(episode)}; it lasted ${lengthOf(episode)}${inBrackets(tollOf(episode))}${again}`;
     case "missed": {
       const span = `${lengthOf(episode)} from ${formatTime(episode.startedAt)}`;
-      return `failed for ${span}, then ${outcomeOf(episode)}${inBrackets(tollOf(episode), classOf(topCause(alert)))}${again}`;
+      const toll = inBrackets(tollOf(episode), classOf(topCause(alert)));
+      return `${troubleOf(alert).past} for ${span}, then ${outcomeOf(episode)}${toll}${again}`;
     }
   }
 }
@@ -77,17 +112,19 @@ export function tagOf(alert: Alert, sharedCause: string | undefined): string {
 
 /** What stands under the headline: why, what to do, and then the rest. */
 export function linesOf(alert: Alert): Line[] {
-  const { evidence } = alert.episode;
+  const { evidence, openedAt, end } = alert.episode;
+  const { summary, window } = evidence;
   const cause = topCause(alert);
+  const pastCause = cause ? [{ label: "The cause was", text: cause.pattern }] : [];
   switch (alert.transition) {
     case "missed":
-      return [];
+      return end?.at === openedAt ? [...pastCause, { text: "It was over before Blockwatch saw it." }] : [];
     case "acknowledged":
-      return [{ label: "Still open", text: evidence.summary }];
+      return [{ label: "Still open", text: `${summary}${window ? ` · ${formatWindow(window)}` : ""}` }];
     case "closed":
-      return cause ? [{ label: "The cause was", text: cause.pattern }] : [];
+      return pastCause;
     default:
-      return [...causeLines(evidence), ...adviceLines(evidence), ...factLines(alert)];
+      return [...causeLines(evidence), ...adviceLines(evidence), ...incidentLines([alert]), ...factLines(alert)];
   }
 }
 
@@ -98,7 +135,8 @@ export function causeLines(evidence: Pick<Evidence, "causes" | "otherFailures" |
   return [
     ...causes.slice(0, MAX_CAUSES).flatMap((cause, index) => {
       const line = { label: `${times(cause.count)} ${classOf(cause) ?? "unclassified"}`, text: cause.pattern };
-      return index === 0 && cause.example !== cause.pattern ? [line, { text: `e.g. ${cause.example}` }] : [line];
+      const example = index === 0 ? exampleOf(cause) : undefined;
+      return example ? [line, { text: `e.g. ${example}` }] : [line];
     }),
     ...(others > 0 ? [{ text: `${times(others)} other causes` }] : []),
     ...(estimated && causes.length > 0 ? [{ text: "Counts with ~ are estimated from a sample." }] : []),
@@ -111,22 +149,39 @@ export function adviceLines({ advice, causes }: Pick<Evidence, "advice" | "cause
 }
 
 export function factLines({ episode: { evidence, acknowledged } }: Alert): Line[] {
-  const facts = evidence.facts.map(({ label, value }) => ({ label, text: value }));
+  const owner = evidence.owner ? [{ label: "Owner", text: evidence.owner }] : [];
+  const facts = [...owner, ...evidence.facts.map(({ label, value }) => ({ label, text: value }))];
   if (!acknowledged) return facts;
   const by = acknowledged.by ? ` by ${acknowledged.by}` : "";
   return [...facts, { label: "Acknowledged", text: `${formatTime(acknowledged.at)}${by}` }];
 }
 
+export function incidentLines(alerts: readonly Alert[]): Line[] {
+  const count = alerts.reduce(
+    (most, { transition, alreadySent = 0 }) => Math.max(most, transition === "opened" ? alreadySent : 0),
+    0,
+  );
+  return count > 0 ? [{ text: `The same incident as ${plural(count, "earlier alert")}.` }] : [];
+}
+
 export function forgottenLines(alerts: readonly Alert[]): Line[] {
   const count = alerts.reduce((sum, { forgotten }) => sum + forgotten, 0);
-  return count > 0 ? [{ text: `${plural(count, "earlier episode")} came and went untold.` }] : [];
+  return count > 0
+    ? [{ text: `${plural(count, "earlier episode")} began and ended with no alert to this channel.` }]
+    : [];
 }
 
 export function lineText({ label, text }: Line): string {
   return label ? `${label}: ${text}` : text;
 }
 
-function classOf(cause: Cause | undefined): string | undefined {
+/** " from upstream to quota", as far as the classes are known. */
+function changeOfCause(alert: Alert): string {
+  const [from, to] = [classOf({ class: alert.episode.causeChange?.from ?? "unknown" }), classOf(topCause(alert))];
+  return `${from ? ` from ${from}` : ""}${to ? ` to ${to}` : ""}`;
+}
+
+function classOf(cause: Pick<Cause, "class"> | undefined): string | undefined {
   return cause?.class === "unknown" ? undefined : cause?.class.replace("_", " ");
 }
 

@@ -1,14 +1,16 @@
 /** The wording for a second try, after a service has refused a message: ASCII, short, and next to no outside text. */
 import type { Alert } from "../../delivery/alert.js";
+import type { Origin } from "../../delivery/channel.js";
 import { formatCount } from "../../text/numbers.js";
 import { groupBy } from "./order.js";
-import { isEnding, isFiring, outcomeOf } from "./phrases.js";
+import { isEnding, isFiring, outcomeOf, troubleOf } from "./phrases.js";
 
 const MAX_LINES = 10;
 
-export function plainText(alerts: readonly Alert[], deployment: string): string {
+export function plainText(alerts: readonly Alert[], { deployment, installation }: Origin): string {
   const rest = alerts.slice(MAX_LINES);
   return [
+    ...(installation ? [`[${installation}]`] : []),
     ...alerts.slice(0, MAX_LINES).map(plainLine),
     ...(rest.length > 0 ? [`And ${formatCount(rest.length)} more: ${tally(rest)}`] : []),
     `${deployment}: the full message was refused. See "blockwatch status".`,
@@ -19,7 +21,7 @@ export function plainLine(alert: Alert): string {
   const { measure } = alert.episode.evidence;
   const counts = measure && isFiring(alert) ? `, ${measure.failed} of ${measure.total} failed` : "";
   const state = isEnding(alert) ? outcomeOf(alert.episode) : stateOf(alert);
-  return `${plainName(alert)}: ${alert.transition === "missed" ? "failed, then " : ""}${state}${counts} (id ${alert.id})`;
+  return `${plainName(alert)}: ${alert.transition === "missed" ? `${troubleOf(alert).past}, then ` : ""}${state}${counts} (id ${alert.id})`;
 }
 
 export function plainName({ scope }: Alert): string {
@@ -35,6 +37,6 @@ export function tally(alerts: readonly Alert[]): string {
 }
 
 function stateOf(alert: Alert): string {
-  if (isFiring(alert)) return "failing";
+  if (isFiring(alert)) return troubleOf(alert).present;
   return isEnding(alert) ? "ended" : alert.transition;
 }

@@ -1,6 +1,7 @@
 import type { Alert } from "../../delivery/alert.js";
+import type { Origin } from "../../delivery/channel.js";
 import { isoTime } from "../../text/time.js";
-import { cardOf } from "./card.js";
+import { cardOf, titled } from "./card.js";
 import { headlineOf, lineText } from "./phrases.js";
 import { storyOf } from "./stories.js";
 import { oneLine } from "./text.js";
@@ -23,6 +24,9 @@ export interface AlertRecord {
   summary: string;
   description: string;
   measure?: { failed: number; total: number; windowSeconds: number } | undefined;
+  window?: { from: string; to: string } | undefined;
+  labels?: Record<string, string> | undefined;
+  owner?: string | undefined;
   causes: { fingerprint: string; pattern: string; class: string; transient: boolean; count: number }[];
   links: { label: string; url: string }[];
   startedAt: string;
@@ -33,10 +37,11 @@ export interface AlertRecord {
 }
 
 /** An alert as data, for channels that programs read. Its text is not escaped: there is no markup to escape from. */
-export function recordOf(alert: Alert): AlertRecord {
+export function recordOf(alert: Alert, origin: Origin): AlertRecord {
   const { id, transition, scope, episode } = alert;
+  const { window, labels, owner } = episode.evidence;
   const story = storyOf([alert]);
-  const { lines, code, links } = cardOf({ ...story, headline: "" }, "", story.lines.length > 20 ? 250 : MAX_TEXT);
+  const { lines, code, links } = cardOf({ ...story, headline: "" }, origin, story.lines.length > 20 ? 250 : MAX_TEXT);
   const unshown = lines.length > MAX_LINES ? [`… and ${lines.length - MAX_LINES} more`] : [];
   return {
     id,
@@ -48,9 +53,12 @@ export function recordOf(alert: Alert): AlertRecord {
     incident: episode.incident,
     severity: episode.severity,
     rules: episode.rules,
-    summary: oneLine(headlineOf(alert), MAX_TEXT),
+    summary: oneLine(titled(headlineOf(alert), origin), MAX_TEXT),
     description: [...lines.slice(0, MAX_LINES).map(lineText), ...unshown, ...(code ? [code] : [])].join("\n"),
     measure: episode.evidence.measure,
+    window: window && { from: isoTime(window.from), to: isoTime(window.to) },
+    labels,
+    owner,
     causes: episode.evidence.causes.slice(0, MAX_CAUSES).map((cause) => ({
       fingerprint: cause.fingerprint,
       pattern: oneLine(cause.pattern, MAX_TEXT),

@@ -1,15 +1,18 @@
-/** Which alerts are told together, under what headline, and in what order. */
+/** Which alerts are shown together, under what headline, and in what order. */
 import type { Cause } from "../../causes/cause.js";
 import type { Alert } from "../../delivery/alert.js";
 import { type Evidence, type Severity, severitySchema } from "../../episodes/episode.js";
 import { formatCount, plural } from "../../text/numbers.js";
+import { ackLinks } from "./ack-links.js";
 import { groupBy, inRounds } from "./order.js";
 import {
   adviceLines,
   causeLines,
   factLines,
   forgottenLines,
+  formatWindow,
   headlineOf,
+  incidentLines,
   isEnding,
   isFiring,
   type Line,
@@ -18,6 +21,7 @@ import {
   newsOf,
   outcomeOf,
   topCause,
+  troubleOf,
 } from "./phrases.js";
 import { oneLine } from "./text.js";
 
@@ -57,14 +61,14 @@ export function storiesOf(alerts: readonly Alert[], inFull = Infinity): Story[] 
     ...sort(
       incidents(latest.filter(isFiring)).sort(byUrgency),
       inFull,
-      (count) => `${formatCount(count)} more failing, with other causes`,
+      (count) => `${formatCount(count)} more alerts, with other causes`,
     ),
     ...sort(notices.sort(byUrgency), inFull, (count) => plural(count, "more notice")),
     ...sort(incidents(having("acknowledged")), inFull, (count) => `${plural(count, "more episode")} acknowledged`),
     ...closed.flatMap((ended) =>
       sort(incidents(ended), inFull, (count) => `${plural(count, "more episode")} ${outcomeOf(ended[0].episode)}`),
     ),
-    ...listOf(having("missed"), (count) => `${plural(count, "episode")} came and went before this could be sent`),
+    ...listOf(having("missed"), (count) => `${plural(count, "episode")} ended before an alert could be sent`),
   ];
 }
 
@@ -72,6 +76,8 @@ export function storiesOf(alerts: readonly Alert[], inFull = Infinity): Story[] 
 export function storyOf(group: Readonly<Group>): Story {
   const [first] = group;
   if (group.length === 1) return single(first);
+  const platform = group.find(isPlatform);
+  if (platform) return platformStory(platform, group);
 
   const evidence = pooled(group);
   const cause = evidence.causes[0];
@@ -80,23 +86,26 @@ export function storyOf(group: Readonly<Group>): Story {
   if (!isFiring(first)) {
     const state = first.transition === "acknowledged" ? "acknowledged" : outcomeOf(first.episode);
     const lines = cause ? [{ label: isEnding(first) ? "The cause was" : "Cause", text: cause.pattern }] : [];
-    const headline = `${subject} ${first.transition === "missed" ? "failed, then " : ""}${state}`;
-    return { ...shared, headline, lines: [...lines, ...forgottenLines(group)], links: [], listed: true };
+    const headline = `${subject} ${first.transition === "missed" ? `${troubleOf(first).past}, then ` : ""}${state}`;
+    return { ...shared, headline, lines: [...lines, ...forgottenLines(group)], links: ackLinks(group), listed: true };
   }
 
-  const failing = group.every(({ transition }) => transition === "reminder") ? "still failing" : "failing";
+  const all = (wanted: Alert["transition"]): boolean => group.every(({ transition }) => transition === wanted);
+  const state = `${all("reminder") ? "still " : ""}${troublesOf(group)}${all("cause_changed") ? " with a new cause" : ""}`;
   const listed = group.length > MAX_DETAILED;
   const links = group.flatMap(({ episode }) => episode.evidence.links);
   return {
     ...shared,
-    headline: `${subject} ${failing}${cause ? `: ${oneLine(cause.pattern, 100)}` : " together"}`,
+    headline: `${subject} ${state}${cause ? `: ${oneLine(cause.pattern, 100)}` : ""}`,
     lines: [
       ...causeLines(evidence),
-      ...adviceLines(evidence),
+      ...adviceLines(cause ? evidence : first.episode.evidence),
+      ...incidentLines(group),
+      ...windowLines(group),
       ...forgottenLines(group),
       ...(listed ? [] : group.flatMap(details)),
     ],
-    links: groupBy(links, ({ label }) => label).map(([link]) => link),
+    links: [...ackLinks(group), ...groupBy(links, ({ label }) => label).map(([link]) => link)],
     listed,
   };
 }
@@ -112,6 +121,33 @@ export function worstSeverity(alerts: readonly Alert[]): Severity {
   return severitySchema.options.findLast((level) => alerts.some(({ episode }) => episode.severity === level)) ?? "info";
 }
 
+/** The platform's own alert explains the blocks that share its incident, so it leads. */
+function platformStory(platform: Alert, group: readonly Alert[]): Story {
+  const blocks = group.filter(({ scope }) => scope.kind === "block");
+  const alerts = [...group.filter(isPlatform), ...blocks];
+  const story = single(platform);
+  const state = isFiring(platform) ? troublesOf(blocks) : "too";
+  const headline = `${nameOf(platform)}: ${newsOf(platform)}${blocks.length > 0 ? `; ${plural(blocks.length, "block")} ${state}` : ""}`;
+  return { ...story, alerts, tone: toneOf(alerts), headline, listed: true };
+}
+
+function isPlatform({ scope }: Alert): boolean {
+  return scope.kind === "platform";
+}
+
+/** "stuck or not running" */
+function troublesOf(alerts: readonly Alert[]): string {
+  return [...new Set(alerts.map((alert) => troubleOf(alert).present))].join(" or ");
+}
+
+/** A list has no room for each block's own times. */
+function windowLines(alerts: readonly Alert[]): Line[] {
+  const windows = alerts.flatMap(({ episode }) => episode.evidence.window ?? []);
+  if (windows.length === 0) return [];
+  const span = { from: Math.min(...windows.map(({ from }) => from)), to: Math.max(...windows.map(({ to }) => to)) };
+  return [{ label: "Measured", text: formatWindow(span) }];
+}
+
 function single(alert: Alert): Story {
   const { code, links } = alert.episode.evidence;
   const live = isFiring(alert) || alert.transition === "notice";
@@ -121,7 +157,7 @@ function single(alert: Alert): Story {
     headline: headlineOf(alert),
     lines: [...linesOf(alert), ...forgottenLines([alert])],
     code: live ? code : undefined,
-    links: live ? links : [],
+    links: [...ackLinks([alert]), ...(live ? links : [])],
     listed: false,
   };
 }
@@ -129,7 +165,9 @@ function single(alert: Alert): Story {
 function listOf(alerts: readonly Alert[], headline: (count: number) => string): Story[] {
   if (alerts.length <= 1) return alerts.map(single);
   const lines = forgottenLines(alerts);
-  return [{ alerts, tone: toneOf(alerts), headline: headline(alerts.length), lines, links: [], listed: true }];
+  return [
+    { alerts, tone: toneOf(alerts), headline: headline(alerts.length), lines, links: ackLinks(alerts), listed: true },
+  ];
 }
 
 function details(alert: Alert): Line[] {
@@ -139,7 +177,7 @@ function details(alert: Alert): Line[] {
   return [{ label: nameOf(alert), text: newsOf(alert) }, ...(parts.length > 0 ? [{ text: parts.join(" · ") }] : [])];
 }
 
-/** Blocks that share an incident or their top cause. Other scopes stand alone: their facts are the message. */
+/** Blocks that share an incident or their top cause, with the platform if it is in that incident. Other scopes stand alone: their facts are the message. */
 function incidents(alerts: readonly Alert[]): Group[] {
   const parents = new Map<string, string>();
   const root = (key: string): string => {
@@ -153,7 +191,7 @@ function incidents(alerts: readonly Alert[]): Group[] {
     const [own, shared] = [incidentOf(alert), root(`cause ${cause.fingerprint}`)];
     if (own !== shared) parents.set(own, shared);
   }
-  return groupBy(alerts, (alert) => (alert.scope.kind === "block" ? incidentOf(alert) : alert));
+  return groupBy(alerts, (alert) => (alert.scope.kind === "block" || isPlatform(alert) ? incidentOf(alert) : alert));
 }
 
 /** The causes of all the alerts, added up. The one that tops the most blocks leads, however busy the others are. */
@@ -185,7 +223,7 @@ function fingerprintOf({ fingerprint }: Cause): string {
 /** By severity; then what is not a block, since there are few of those and each stands for much; then by size. */
 function byUrgency(a: Group, b: Group): number {
   const severity = (group: Group): number => severitySchema.options.indexOf(worstSeverity(group));
-  const isBlock = ([{ scope }]: Group): number => Number(scope.kind === "block");
+  const isBlock = (group: Group): number => Number(group.every(({ scope }) => scope.kind === "block"));
   const failed = ([{ episode }]: Group): number => episode.evidence.measure?.failed ?? 0;
   return severity(b) - severity(a) || isBlock(a) - isBlock(b) || b.length - a.length || failed(b) - failed(a);
 }

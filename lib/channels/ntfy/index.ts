@@ -6,7 +6,7 @@ import { describeSecret, SecretError } from "../../runtime/secrets.js";
 import { HOUR, SECOND } from "../../text/duration.js";
 import { byStatusOfJson, jsonOf, post, type Reply, readToken, readUrl } from "../http.js";
 import { isUrgent } from "../mention.js";
-import { type Card, leadOf, textUnderTitle, titleOf } from "../message/card.js";
+import { type Card, leadOf, textUnderTitle, titled, titleOf } from "../message/card.js";
 import { alertsIn, pack } from "../message/pack.js";
 import { plainText } from "../message/plain.js";
 import { worstSeverity } from "../message/stories.js";
@@ -29,10 +29,10 @@ interface Message {
 
 export const ntfy: ChannelType<NtfySettings, Message> = {
   settings: ntfySchema,
-  render: (alerts, _settings, { deployment }) => pack(alerts, { deployment, build: message, fits }),
-  renderPlain: ({ alerts }, _settings, { deployment }) => ({
-    title: deployment,
-    message: plainText(alerts, deployment),
+  render: (alerts, _settings, origin) => pack(alerts, { origin, build: message, fits }),
+  renderPlain: ({ alerts }, _settings, origin) => ({
+    title: titled(origin.deployment, origin),
+    message: plainText(alerts, origin),
     priority: priorityOf(alerts),
   }),
   async send(payload, settings, context) {

@@ -7,7 +7,7 @@ import { MINUTE } from "../../text/duration.js";
 import { isoTime } from "../../text/time.js";
 import { byStatusOfJson, jsonOf, post, type Reply, unconfirmed } from "../http.js";
 import { isUrgent } from "../mention.js";
-import { cardsText } from "../message/card.js";
+import { cardsText, titled } from "../message/card.js";
 import { groupBy, inRounds } from "../message/order.js";
 import { pack } from "../message/pack.js";
 import { isFiring, nameOf, topCause } from "../message/phrases.js";
@@ -100,10 +100,10 @@ function fallbackOf(event: Event, [first, ...others]: Group): Event {
   return { event_action: "trigger", dedup_key: event.dedup_key, payload: { summary, source, severity } };
 }
 
-function triggerOf(alerts: Group, severity: Severity, dedup_key: string, { deployment }: RenderContext): Trigger {
+function triggerOf(alerts: Group, severity: Severity, dedup_key: string, origin: RenderContext): Trigger {
   const [first] = alerts;
   const parts = pack(alerts, {
-    deployment,
+    origin,
     build: (cards) => ({ text: cardsText(cards, defuse), links: cards.flatMap(({ links }) => links) }),
     fits: ({ text }) => text.length <= MAX_DETAILS,
   }).flatMap(({ payload }) => payload ?? []);
@@ -114,8 +114,8 @@ function triggerOf(alerts: Group, severity: Severity, dedup_key: string, { deplo
     event_action: "trigger",
     dedup_key,
     payload: {
-      summary: clip(oneLine(`${storyOf(alerts).headline}${why}`, MAX_SUMMARY), MAX_SUMMARY, defuse),
-      source: deployment,
+      summary: clip(oneLine(titled(`${storyOf(alerts).headline}${why}`, origin), MAX_SUMMARY), MAX_SUMMARY, defuse),
+      source: origin.deployment,
       severity,
       timestamp: isoTime(first.episode.startedAt),
       component: alerts.length === 1 ? defuse(nameOf(first)) : undefined,

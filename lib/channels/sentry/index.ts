@@ -7,6 +7,7 @@ import { describeSecret, SecretError } from "../../runtime/secrets.js";
 import { MINUTE, SECOND } from "../../text/duration.js";
 import { isoTime } from "../../text/time.js";
 import { byStatusOfJson, fromSeconds, post, type Reply, readUrl } from "../http.js";
+import { titled } from "../message/card.js";
 import { messageId } from "../message/id.js";
 import { groupBy, inRounds } from "../message/order.js";
 import { headlineOf, isFiring, nameOf } from "../message/phrases.js";
@@ -34,12 +35,12 @@ interface Event {
 }
 
 /** An alert's share in one of Sentry's issues. */
-interface Sighting {
+interface Occurrence {
   alert: Alert;
   cause?: Cause;
   fingerprint: string[];
 }
-type Issue = [Sighting, ...Sighting[]];
+type Issue = [Occurrence, ...Occurrence[]];
 
 /** Sentry's unit is the cause: each makes one event, however many blocks it hit, and one issue over time. */
 export const sentry: ChannelType<SentrySettings, Event> = {
@@ -64,19 +65,19 @@ export const sentry: ChannelType<SentrySettings, Event> = {
 };
 
 function postsOf(alerts: readonly Alert[], settings: SentrySettings, context: RenderContext): Post<Event>[] {
-  const issues = groupBy(alerts.flatMap(sightingsOf), ({ fingerprint }) => fingerprint.join(" "));
-  // An alert is told with the last of its causes. Sentry drops the repeat of an earlier one by its event_id.
+  const issues = groupBy(alerts.flatMap(occurrencesOf), ({ fingerprint }) => fingerprint.join(" "));
+  // An alert counts as sent with the last of its causes. Sentry drops the repeat of an earlier one by its event_id.
   const lastIssues = new Map(issues.flatMap((issue) => issue.map(({ alert }) => [alert, issue] as const)));
   const posts = issues.map((issue) => ({
     alerts: [...new Set(issue.map(({ alert }) => alert))].filter((alert) => lastIssues.get(alert) === issue),
     payload: eventOf(issue, settings, context),
   }));
-  const unsaid = alerts.filter((alert) => !lastIssues.has(alert));
-  return unsaid.length > 0 ? [...posts, { alerts: unsaid }] : posts;
+  const withoutEvent = alerts.filter((alert) => !lastIssues.has(alert));
+  return withoutEvent.length > 0 ? [...posts, { alerts: withoutEvent }] : posts;
 }
 
 /** An event can only say that something went wrong, so ends, acknowledgements and digests make none. */
-function sightingsOf(alert: Alert): Sighting[] {
+function occurrencesOf(alert: Alert): Occurrence[] {
   const { transition, scope, episode } = alert;
   if (transition === "closed" || transition === "acknowledged" || scope.kind === "digest") return [];
   const { causes } = episode.evidence;
@@ -88,9 +89,9 @@ function sightingsOf(alert: Alert): Sighting[] {
 
 function eventOf(issue: Issue, { environment }: SentrySettings, context: RenderContext): Event {
   const [{ alert, cause, fingerprint }] = issue;
-  const alerts = issue.map((sighting) => sighting.alert);
+  const alerts = issue.map((occurrence) => occurrence.alert);
   const text = (raw: string, length = MAX_TEXT): string => defuse(oneLine(raw, length));
-  const only = alerts.length === 1 ? recordOf(alert) : undefined;
+  const only = alerts.length === 1 ? recordOf(alert, context) : undefined;
   return {
     event_id: messageId(alerts, context, fingerprint.join(" ")),
     timestamp: context.now / SECOND,
@@ -98,15 +99,17 @@ function eventOf(issue: Issue, { environment }: SentrySettings, context: RenderC
     level: LEVELS[worstSeverity(alerts.filter((one) => isFiring(one) || one.transition === "notice"))],
     environment,
     fingerprint,
-    message: text(cause?.pattern ?? "") || text(headlineOf(alert)),
+    message: titled(text(cause?.pattern ?? "") || text(headlineOf(alert)), context),
     tags: {
       deployment: context.deployment,
+      installation: context.installation,
+      owner: (only?.owner && oneLine(defuse(only.owner), MAX_TAG)) || undefined,
       kind: alert.scope.kind,
       class: cause?.class,
       scope: only && oneLine(defuse(nameOf(alert)), MAX_TAG),
     },
     extra: {
-      failures: cause && issue.reduce((sum, sighting) => sum + (sighting.cause?.count ?? 0), 0),
+      failures: cause && issue.reduce((sum, occurrence) => sum + (occurrence.cause?.count ?? 0), 0),
       example: cause && text(cause.example),
       hint: cause && text(cause.hint),
       alerts: alerts.slice(0, MAX_LISTED).map((one) => `${text(headlineOf(one), 250)} (id ${one.id})`),

@@ -1,7 +1,7 @@
 import type { ChannelType, Outcome } from "../../delivery/channel.js";
 import { SECOND } from "../../text/duration.js";
 import { byStatus, post, type Reply, readUrl, unconfirmed } from "../http.js";
-import { mentionWorthy } from "../mention.js";
+import { whomToMention } from "../mention.js";
 import { type Card, titleOf } from "../message/card.js";
 import { alertsIn, pack } from "../message/pack.js";
 import { lineText } from "../message/phrases.js";
@@ -31,15 +31,14 @@ interface Message {
 
 export const slack: ChannelType<SlackSettings, Message> = {
   settings: slackSchema,
-  render: (alerts, settings, { deployment }) =>
-    pack(alerts, { deployment, build: (cards) => message(cards, settings), fits }),
-  renderPlain: ({ alerts }, _settings, { deployment }) => textOnly(plainText(alerts, deployment)),
+  render: (alerts, settings, origin) => pack(alerts, { origin, build: (cards) => message(cards, settings), fits }),
+  renderPlain: ({ alerts }, _settings, origin) => textOnly(plainText(alerts, origin)),
   send: async (payload, settings, context) =>
     post({ url: await readUrl(settings.url, context), body: JSON.stringify(payload) }, context, judge),
 };
 
 function message(cards: readonly Card[], { mention }: SlackSettings): Message {
-  const { users = [], groups = [] } = (mentionWorthy(alertsIn(cards), mention).length > 0 && mention) || {};
+  const { users = [], groups = [] } = whomToMention(alertsIn(cards), mention);
   const pings = [
     ...users.map((id) => `<@${id}>`),
     ...groups.map((id) => (/^S/.test(id) ? `<!subteam^${id}>` : `<!${id}>`)),

@@ -87,9 +87,10 @@ export const webhook: ChannelType<WebhookSettings, Delivery> = {
   },
 };
 
-function entry(alert: Alert, settings: WebhookSettings, { deployment }: RenderContext): Entry {
+function entry(alert: Alert, settings: WebhookSettings, context: RenderContext): Entry {
+  const { deployment } = context;
   const { scope, episode } = alert;
-  const record = recordOf(alert);
+  const record = recordOf(alert, context);
   // A digest must open nothing, since nothing will come to close it. A notice that needs a person does open.
   const firing = isFiring(alert) || isUrgent(alert);
   const nameLabel = NAME_LABELS[scope.kind];
@@ -115,6 +116,11 @@ function entry(alert: Alert, settings: WebhookSettings, { deployment }: RenderCo
       incident: episode.incident,
       rules: episode.rules.join(","),
       outcome: record.outcome,
+      owner: record.owner,
+      // Not among the labels, which must stay the same from an alert's firing to its end.
+      ...Object.fromEntries(
+        Object.entries(record.labels ?? {}).map(([name, value]) => [`label_${name.replace(/\W/g, "_")}`, value]),
+      ),
       runbook_url: record.links.find(({ label }) => /runbook/i.test(label))?.url,
     }),
     startsAt: record.startedAt,

@@ -4,7 +4,11 @@ import * as z from "zod";
 import { type Answer, type Call, parseJson, type StandIn, startStandIn } from "./http.js";
 
 const upTo = (max: number): z.ZodString => z.string().refine((text) => [...text].length <= max, `over ${max} long`);
-const ids = z.array(z.string().regex(/^\d+$/)).max(100).default([]);
+const ids = z
+  .array(z.string().regex(/^\d+$/))
+  .max(100)
+  .refine((list) => new Set(list).size === list.length, "repeats an id")
+  .default([]);
 
 const embedSchema = z.strictObject({
   title: upTo(256).default(""),
@@ -18,6 +22,7 @@ const discordMessageSchema = z
     content: upTo(2_000).default(""),
     embeds: z.array(embedSchema).max(10).default([]),
     thread_name: upTo(100).optional(),
+    applied_tags: ids.refine((tags) => tags.length <= 5, "over 5 tags"),
     allowed_mentions: z
       .strictObject({ parse: z.array(z.string()).default([]), users: ids, roles: ids })
       .prefault({ parse: ["users"] }),
@@ -44,12 +49,19 @@ export interface DiscordOptions {
   /** The clock of the rate limit, five messages in two seconds. Without one there is no limit. */
   now?(): number;
   forum?: boolean;
+  /** The forum takes no new thread without a tag. */
+  requiresTag?: boolean;
 }
 
 const BURST = 5;
 const WINDOW = 2_000;
 
-export async function startDiscord({ onMessage, now, forum = false }: DiscordOptions = {}): Promise<DiscordStandIn> {
+export async function startDiscord({
+  onMessage,
+  now,
+  forum = false,
+  requiresTag = false,
+}: DiscordOptions = {}): Promise<DiscordStandIn> {
   const path = `/api/webhooks/100000000000000001/${randomUUID()}`;
   const messages: DiscordMessage[] = [];
   const bucket = { left: 0, until: 0 };
@@ -62,6 +74,9 @@ export async function startDiscord({ onMessage, now, forum = false }: DiscordOpt
     const inThread = payload.thread_name !== undefined || url.searchParams.has("thread_id");
     if (forum && !inThread) return refusal(400, 220001, "Forum channels need a thread_name or thread_id");
     if (!forum && payload.thread_name) return refusal(400, 220003, "Only forum channels take a thread_name");
+    if (requiresTag && payload.thread_name && payload.applied_tags.length === 0) {
+      return refusal(400, 40067, "A tag is required to create a forum post in this channel");
+    }
 
     const message = { payload, text: readable(payload), pinged: pinged(payload) };
     messages.push(message);
