@@ -4,8 +4,20 @@ import { type Recipient, withFallbacks } from "../delivery/route.js";
 import type { Config } from "./config.js";
 
 export function monitorShare(config: Config): unknown {
-  const { name, source, rules, episodes, chains, schedule, digest, links, redact } = config.written;
-  return { name, source, rules, episodes, chains, schedule, digest, links, redact, recipients: recipients(config) };
+  const { name, source, rules, episodes, maintenance, chains, schedule, digest, links, redact } = config.written;
+  return {
+    name,
+    source,
+    rules,
+    episodes,
+    maintenance,
+    chains,
+    schedule,
+    digest,
+    links,
+    redact,
+    recipients: recipients(config),
+  };
 }
 
 export function notifierShare(config: Config, channel: string): unknown {
@@ -31,6 +43,6 @@ function recipients(config: Config): (Recipient & { type: string })[] {
 }
 
 export function ingestShare(config: Config): unknown {
-  const { chains, episodes, redact, ingest } = config.written;
-  return { chains, episodes, redact, ingest, channels: Object.keys(config.channels) };
+  const { chains, episodes, maintenance, redact, ingest } = config.written;
+  return { chains, episodes, maintenance, redact, ingest, channels: Object.keys(config.channels) };
 }

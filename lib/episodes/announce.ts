@@ -1,7 +1,7 @@
 /** Decides whether an open episode has something to send now. */
 import type { CauseClass } from "../causes/cause.js";
 import { DAY, HOUR, MINUTE } from "../text/duration.js";
-import type { Episode, Evidence } from "./episode.js";
+import type { Episode, Evidence, Past } from "./episode.js";
 import type { Observation } from "./observation.js";
 
 export interface Policy {
@@ -11,7 +11,7 @@ export interface Policy {
   quietAfter: number;
   /** A new episode is held back until this long after the last one was announced. */
   cooldown: number;
-  /** The end of the silence or maintenance window that covers the scope now, if one does. */
+  /** The end of the silence or maintenance window that covers the scope now, or that covered newly found trouble. */
   silencedUntil?: number | undefined;
 }
 
@@ -19,27 +19,42 @@ const FIRST_REMINDER = { critical: 4 * HOUR, warning: DAY, info: DAY };
 const LONGEST_REMINDER = { critical: 3 * DAY, warning: 7 * DAY, info: 7 * DAY };
 /** A failure this close to the end of a silence counts as trouble that is still there. */
 const END_OF_SILENCE = 2 * MINUTE;
+/** Time for a scope to show its health after a silence, before reminders go on. */
+const AFTER_SILENCE = HOUR;
 const CAUSE_CHANGES_APART = 10 * MINUTE;
 
-export function announce(
+export function announce(episode: Episode, observation: Observation, past: Past, policy: Policy, now: number): Episode {
+  if (policy.silencedUntil !== undefined && policy.silencedUntil > now) {
+    return withSilenceEnd(episode, policy.silencedUntil);
+  }
+  const silencedUntil = episode.silencedUntil ?? policy.silencedUntil;
+  if (silencedUntil !== undefined) {
+    // Someone may have ended the silence early.
+    const ended = Math.min(silencedUntil, now);
+    const remindsAgain = episode.seq > 0 && now - ended >= AFTER_SILENCE;
+    if (!remindsAgain && !isStillThere(episode, observation, ended)) return withSilenceEnd(episode, ended);
+  }
+  return announceUnsilenced(withSilenceEnd(episode, undefined), observation, past, policy, now);
+}
+
+function announceUnsilenced(
   episode: Episode,
   observation: Observation,
-  lastAnnouncedAt: number | undefined,
+  past: Past,
   policy: Policy,
   now: number,
 ): Episode {
-  if (policy.silencedUntil !== undefined) return withSilenceEnd(episode, policy.silencedUntil);
-  if (episode.silencedUntil !== undefined) {
-    // Someone may have ended the silence early.
-    const ended = Math.min(episode.silencedUntil, now);
-    if (!isStillThere(episode, observation, ended)) return withSilenceEnd(episode, ended);
-    return announce(withSilenceEnd(episode, undefined), observation, lastAnnouncedAt, policy, now);
-  }
-
   const { heldSeverity, ...rest } = episode;
   if (episode.seq === 0) {
-    if (lastAnnouncedAt !== undefined && now < lastAnnouncedAt + policy.cooldown) return episode;
-    return raise({ ...rest, severity: heldSeverity ?? episode.severity, announcedAt: now }, "opened", now);
+    const { announcedAt = -Infinity, cooldownFrom = announcedAt } = past;
+    const { lastFailureAt = -Infinity } = episode;
+    // A cooldown is over when either the clock or the reports' own times say so.
+    const reached = observation.state === "healthy" ? (observation.stoppedAt ?? lastFailureAt) : lastFailureAt;
+    if (now < announcedAt + policy.cooldown && reached < cooldownFrom + policy.cooldown) return episode;
+    const from =
+      policy.cooldown > 0 ? Math.max(episode.lastFailureAt ?? now, cooldownFrom + policy.cooldown) : undefined;
+    const severity = heldSeverity ?? episode.severity;
+    return raise({ ...rest, severity, announcedAt: now, cooldownFrom: from }, "opened", now);
   }
   if (heldSeverity) {
     // Whoever acknowledged it has not seen it this bad.

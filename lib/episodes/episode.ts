@@ -76,6 +76,8 @@ export const episodeSchema = z.object({
   openedAt: z.number(),
   /** When its first alert became pending. */
   announcedAt: z.number().optional(),
+  /** The same by the failures' own times, which a backlog of reports leaves far behind the clock. */
+  cooldownFrom: z.number().optional(),
   /** When the scope last showed any activity. */
   activeAt: z.number(),
   /** The newest failure. Absent while the trouble is of another kind, such as a stuck run. */
@@ -116,6 +118,8 @@ const pastSchema = z.object({
   /** The last episode that was announced; 0 if none was. */
   number: z.number(),
   announcedAt: z.number().optional(),
+  cooldownFrom: z.number().optional(),
+  activeAt: z.number().optional(),
   /** Failures up to this time belong to episodes that have ended. */
   coveredUntil: z.number().optional(),
 });
@@ -143,9 +147,10 @@ export function openEpisode(item: Item | undefined): Episode | undefined {
 /** Sums up the episodes of a scope that have ended, the archived ones included. */
 export function pastOf(item: Item | undefined): Past {
   const past = { number: 0, ...item?.archived };
-  for (const { number, seq, announcedAt, openedAt, end } of item?.episodes ?? []) {
+  for (const { number, seq, announcedAt, cooldownFrom, activeAt, openedAt, end } of item?.episodes ?? []) {
     if (!end) continue;
-    if (seq > 0) Object.assign(past, { number, announcedAt });
+    if (seq > 0) Object.assign(past, { number, announcedAt, cooldownFrom });
+    past.activeAt = activeAt;
     // One that was recorded as already over says nothing of the time since it stopped.
     past.coveredUntil = end.at === openedAt ? end.stoppedAt : end.at;
   }

@@ -6,12 +6,22 @@ export type Observation =
   | Failing
   | Over
   /** Evidence of health, not the mere absence of failures. */
-  | { state: "healthy"; stoppedAt?: number | undefined; failed?: number | undefined }
+  | ({ state: "healthy"; stoppedAt?: number | undefined; failed?: number | undefined } & Counted)
   | Unclear
   /** Nothing could be seen. Only time passes: reminders come due, and silences and cooldowns end. */
   | { state: "unseen" }
   | { state: "unwatched" }
-  | { state: "acknowledged"; by?: Redacted | undefined };
+  /** With an `episodeId`, it has no effect on any other episode. */
+  | { state: "acknowledged"; by?: Redacted | undefined; episodeId?: string | undefined }
+  | { state: "notice"; severity: Severity; evidence: Evidence; audience?: readonly string[] | undefined };
+
+interface Counted {
+  /**
+   * For what applications report: when the failures were counted, which is later for each new count. Such
+   * observations apply once and in this order, however often and late they come.
+   */
+  countedAt?: number | undefined;
+}
 
 export interface Observed {
   scope: Scope;
@@ -33,7 +43,7 @@ interface Trouble {
   incident?: string | undefined;
 }
 
-export interface Failing extends Trouble {
+export interface Failing extends Trouble, Counted {
   state: "failing";
   /** It was judged as a part of the open episode. If another check has closed that meanwhile, it opens none. */
   continues?: boolean | undefined;

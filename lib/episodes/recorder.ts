@@ -1,11 +1,13 @@
+import pMap from "p-map";
 import type { Telemetry } from "../runtime/host.js";
 import type { Table } from "../runtime/table.js";
+import { MINUTE } from "../text/duration.js";
 import { type Episode, type Item, openEpisode, type Scope, scopeKey } from "./episode.js";
 import type { Observed } from "./observation.js";
-import { reduce } from "./reduce.js";
-import { type PolicySettings, policyFor } from "./settings.js";
-import { isSilenced } from "./silence.js";
-import { archiveStore, itemStore, silenceStore } from "./store.js";
+import { loadPolicies } from "./policy.js";
+import type { PolicySettings } from "./settings.js";
+import { archiveStore, CONCURRENT_WRITES, itemStore } from "./store.js";
+import { applyObservations, groupByScope, writeObservations } from "./write.js";
 
 export type { Observed };
 
@@ -18,12 +20,13 @@ export interface EpisodeDeps {
 export interface Open {
   scope: Scope;
   episode: Episode;
-  /** `held`: in a cooldown, and not yet told. */
+  /** `held`: not sent yet, because of a cooldown, or because nothing has failed since a silence ended. */
   state: "firing" | "acknowledged" | "silenced" | "held";
 }
 
 /** The episodes as one invocation sees them, and the way to change them. */
 export interface EpisodeRecorder {
+  /** What is open, has just ended, or is still pending for a channel. */
   readonly items: ReadonlyMap<string, Item>;
   readonly now: number;
   item(scope: Pick<Scope, "kind" | "id">): Item | undefined;
@@ -39,33 +42,44 @@ export interface EpisodeRecorder {
   archived(): Promise<Item[]>;
 }
 
-const CONCURRENT_WRITES = 16;
+/** How old the stored numbers of an open episode may be. An alert always has those of its own moment. */
+const REFRESH_EVERY = 30 * MINUTE;
 
 export async function loadEpisodes({ table, settings, telemetry }: EpisodeDeps, now: number): Promise<EpisodeRecorder> {
-  const store = itemStore(table);
-  const [items, storedSilences] = await Promise.all([store.all(), silenceStore(table).all()]);
-  const silences = [...storedSilences.values()];
-
-  const apply = (item: Item | undefined, { scope, observation }: Observed): Item | undefined =>
-    reduce(item, scope, observation, policyFor(scope, settings, silences, now), now);
+  const [items, { isSilenced, policyFor }] = await Promise.all([
+    itemStore(table).all(),
+    loadPolicies(table, settings, now),
+  ]);
+  // The stored time of the last activity must not lag so far that a busy scope looks idle.
+  const refreshEvery = Math.min(REFRESH_EVERY, settings.episodes.quietAfter / 4);
 
   const stateOf = (scope: Scope, episode: Episode): Open["state"] => {
-    if (isSilenced(scope, silences, now)) return "silenced";
+    if (isSilenced({ scope, labels: episode.evidence.labels })) return "silenced";
     if (episode.acknowledged) return "acknowledged";
     return episode.seq === 0 ? "held" : "firing";
   };
 
-  const write = async (observed: Observed): Promise<void> => {
-    const key = scopeKey(observed.scope);
+  const recordScope = async (observed: [Observed, ...Observed[]], refresh: boolean): Promise<void> => {
+    const { scope } = observed[0];
+    const key = scopeKey(scope);
     const before = items.get(key);
-    if (apply(before, observed) === before) return;
-    const after = await store.update(key, (current) => apply(current, observed));
-    if (after) items.set(key, after);
-    const [was, is] = [before?.episodes.at(-1), after?.episodes.at(-1)];
-    if (is && is.seq > 0 && (is.id !== was?.id || is.seq !== was.seq)) {
-      const { kind, name } = observed.scope;
-      telemetry.log("info", `Episode ${is.change}`, { kind, name, episode: is.id, summary: is.evidence.summary });
+    const after = applyObservations(before, observed, policyFor, now);
+    if (!after || after === before) return;
+    if (!refresh && now - (before?.savedAt ?? 0) < refreshEvery && lifecycle(after) === lifecycle(before)) {
+      items.set(key, after);
+      return;
     }
+    const { item, isPending } = await writeObservations(table, observed, policyFor, now);
+    if (item) items.set(key, item);
+    const episode = item?.episodes.at(-1);
+    if (!episode || !isPending) return;
+    const { change, id, evidence } = episode;
+    telemetry.log("info", `Episode ${change}`, {
+      kind: scope.kind,
+      name: scope.name,
+      episode: id,
+      summary: evidence.summary,
+    });
   };
 
   return {
@@ -77,16 +91,21 @@ export async function loadEpisodes({ table, settings, telemetry }: EpisodeDeps, 
         const episode = openEpisode(item);
         return episode ? [{ scope: item.scope, episode, state: stateOf(item.scope, episode) }] : [];
       }),
-    preview: (observed) => apply(items.get(scopeKey(observed.scope)), observed)?.episodes.at(-1),
-    archived: async () => [...(await archiveStore(table).all()).values()],
-    async record(observed) {
-      const waiting = observed.values();
+    preview: (observed) =>
+      applyObservations(items.get(scopeKey(observed.scope)), [observed], policyFor, now)?.episodes.at(-1),
+    async record(observed, { refresh = false } = {}) {
       const failures: unknown[] = [];
-      const writer = async (): Promise<void> => {
-        for (const next of waiting) await write(next).catch((error: unknown) => failures.push(error));
-      };
-      await Promise.all(Array.from({ length: Math.min(CONCURRENT_WRITES, observed.length) }, writer));
+      const attempt = (group: [Observed, ...Observed[]]): Promise<unknown> =>
+        recordScope(group, refresh).catch((error: unknown) => failures.push(error));
+      await pMap(groupByScope(observed), attempt, { concurrency: CONCURRENT_WRITES });
       if (failures.length > 0) throw failures[0];
     },
+    archived: async () => [...(await archiveStore(table).all()).values()],
   };
+}
+
+/** All of an item that the next observation could not bring back: everything but the latest numbers and times. */
+function lifecycle(item: Item | undefined): string {
+  const episode = item?.episodes.at(-1);
+  return JSON.stringify({ ...episode, activeAt: 0, lastFailureAt: 0, evidence: episode?.evidence.labels });
 }

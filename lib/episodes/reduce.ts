@@ -1,7 +1,17 @@
 import { shortHash } from "../text/hash.js";
 import { announce, mainClass, type Policy, raise } from "./announce.js";
-import { type Episode, type Item, isAtLeast, openEpisode, type Past, pastOf, type Scope, scopeKey } from "./episode.js";
-import type { Failing, Observation, Over } from "./observation.js";
+import {
+  type Episode,
+  type Evidence,
+  type Item,
+  isAtLeast,
+  openEpisode,
+  type Past,
+  pastOf,
+  type Scope,
+  scopeKey,
+} from "./episode.js";
+import type { Failing, Observation } from "./observation.js";
 
 export type { Failing, Observation, Policy };
 
@@ -17,64 +27,92 @@ export function reduce(
   scope: Scope,
   observation: Observation,
   policy: Policy,
-  now: number,
+  clock: number,
 ): Item | undefined {
-  const isVerdict = observation.state === "failing" || observation.state === "healthy";
-  const isAck = observation.state === "acknowledged";
-  if (item && now < item.observedAt && !isAck) return item;
-
-  const current = openEpisode(item);
-  const earlier = (current ? item?.episodes.slice(0, -1) : item?.episodes) ?? [];
   const past = pastOf(item);
-  const observed = current ? observe(current, observation, policy, now) : begin(scope, past, observation, policy, now);
+  const current = openEpisode(item);
+  if (item && isOutdated(observation, item, current?.activeAt ?? past.activeAt, clock)) return item;
+
+  const isAck = observation.state === "acknowledged";
+  const now = isAck ? clock : Math.max(clock, item?.observedAt ?? clock);
+  const observed = current
+    ? observe(current, observation, past, policy, now)
+    : begin(scope, past, observation, policy, now);
   if (!observed) return item;
 
-  const episode = observed.end || isAck ? observed : announce(observed, observation, past.announcedAt, policy, now);
+  const episode = observed.end || isAck ? observed : announce(observed, observation, past, policy, now);
   if (episode === current) return item;
+  const episodes = item?.episodes ?? [];
   return {
     ...item,
     scope,
-    episodes: [...(current ? earlier : condense(earlier)), episode],
-    observedAt: isVerdict || episode.end ? now : (item?.observedAt ?? now),
+    episodes: [...(current ? episodes.slice(0, -1) : condense(episodes)), episode],
+    observedAt: observation.state === "failing" || episode.end ? now : (item?.observedAt ?? now),
   };
 }
 
+/** A verdict is ordered by the time of its check, and a report by the time of its count. */
+function isOutdated(observation: Observation, item: Item, activeAt = -Infinity, now: number): boolean {
+  if ("countedAt" in observation && observation.countedAt !== undefined) {
+    return observation.state === "failing" ? observation.countedAt <= activeAt : observation.countedAt < activeAt;
+  }
+  return observation.state !== "acknowledged" && now < item.observedAt;
+}
+
+type Beginning = Extract<Observation, { state: "failing" | "over" | "notice" }>;
+
 /** Only these observations can start an episode. */
-export function canBegin(observation: Observation): observation is Failing | Over {
-  return observation.state === "over" || (observation.state === "failing" && !observation.continues);
+export function canBegin(observation: Observation): observation is Beginning {
+  const { state } = observation;
+  return state === "over" || state === "notice" || (state === "failing" && !observation.continues);
 }
 
 function begin(scope: Scope, past: Past, observation: Observation, policy: Policy, now: number): Episode | undefined {
-  if (!canBegin(observation)) return undefined;
-  const newest = observation.state === "over" ? observation.stoppedAt : observation.lastFailureAt;
-  if (newest !== undefined && newest <= (past.coveredUntil ?? -Infinity)) return undefined;
-
+  if (!canBegin(observation) || isCovered(observation, past)) return undefined;
   const number = past.number + 1;
-  const id = shortHash(scopeKey(scope), now, number);
-  const episode: Episode = {
+  switch (observation.state) {
+    case "failing":
+      return newEpisode(shortHash(scopeKey(scope), now, number), number, observation, now);
+    case "over": {
+      const { stoppedAt, failed, startedAt = stoppedAt } = observation;
+      const opened = newEpisode(shortHash(scopeKey(scope), now, number), number, { ...observation, startedAt }, now);
+      const over: Episode = { ...opened, end: { at: now, outcome: "recovered", stoppedAt, failed } };
+      return policy.silencedUntil === undefined ? raise({ ...over, announcedAt: now }, "closed", now) : over;
+    }
+    case "notice": {
+      const opened = newEpisode(shortHash(scopeKey(scope)), number, { ...observation, rules: [] }, now);
+      const end = { at: now, outcome: "notice", stoppedAt: now } as const;
+      return raise({ ...opened, announcedAt: now, end, audience: observation.audience?.slice() }, "notice", now);
+    }
+  }
+}
+
+/** Whether an episode that has ended already stands for this. */
+function isCovered(observation: Beginning, { number, coveredUntil = -Infinity }: Past): boolean {
+  if (observation.state === "notice") return number > 0;
+  if (observation.state === "over") return observation.stoppedAt <= coveredUntil;
+  return observation.countedAt === undefined && (observation.lastFailureAt ?? Infinity) <= coveredUntil;
+}
+
+function newEpisode(id: string, number: number, trouble: Omit<Failing, "state">, now: number): Episode {
+  return {
     id,
     number,
-    incident: observation.incident ?? id,
+    incident: trouble.incident ?? id,
     seq: 0,
     change: "opened",
     changedAt: now,
-    startedAt: Math.min(now, observation.startedAt ?? now),
+    startedAt: Math.min(now, trouble.startedAt ?? now),
     openedAt: now,
-    activeAt: observation.activeAt ?? now,
-    lastFailureAt: observation.lastFailureAt,
-    severity: observation.severity,
-    rules: [...observation.rules],
-    evidence: observation.evidence,
+    activeAt: trouble.countedAt ?? trouble.activeAt ?? now,
+    lastFailureAt: trouble.lastFailureAt,
+    severity: trouble.severity,
+    rules: [...trouble.rules],
+    evidence: trouble.evidence,
   };
-  if (observation.state === "failing") return episode;
-
-  const { stoppedAt, failed } = observation;
-  const startedAt = Math.min(stoppedAt, episode.startedAt);
-  const over: Episode = { ...episode, startedAt, end: { at: now, outcome: "recovered", stoppedAt, failed } };
-  return policy.silencedUntil === undefined ? raise({ ...over, announcedAt: now }, "closed", now) : over;
 }
 
-function observe(episode: Episode, observation: Observation, policy: Policy, now: number): Episode {
+function observe(episode: Episode, observation: Observation, past: Past, policy: Policy, now: number): Episode {
   switch (observation.state) {
     case "failing": {
       const worse = !isAtLeast(episode.heldSeverity ?? episode.severity, observation.severity);
@@ -84,7 +122,7 @@ function observe(episode: Episode, observation: Observation, policy: Policy, now
         // Format 1 did not list the classes that were sent. The stored one is the best guess.
         ...(episode.seq > 0 && !episode.sentClasses?.length && stored && { sentClasses: [stored] }),
         ...(worse && { heldSeverity: observation.severity }),
-        activeAt: Math.max(episode.activeAt, observation.activeAt ?? now),
+        activeAt: Math.max(episode.activeAt, observation.countedAt ?? observation.activeAt ?? now),
         lastFailureAt: observation.lastFailureAt,
         rules: [...new Set([...episode.rules, ...observation.rules])],
         evidence: observation.evidence,
@@ -92,7 +130,10 @@ function observe(episode: Episode, observation: Observation, policy: Policy, now
     }
     case "healthy": {
       const stoppedAt = Math.max(episode.startedAt, observation.stoppedAt ?? now);
-      return close(episode, { at: now, outcome: "recovered", stoppedAt, failed: observation.failed });
+      // Reports can come late. If these failures outlasted the cooldown, they are sent, as already over.
+      const isInCooldown = episode.seq === 0 && episode.silencedUntil === undefined && policy.cooldown > 0;
+      const ending = isInCooldown ? announce(episode, observation, past, policy, now) : episode;
+      return close(ending, { at: now, outcome: "recovered", stoppedAt, failed: observation.failed });
     }
     case "unclear": {
       const activeAt = Math.max(episode.activeAt, observation.activeAt ?? 0);
@@ -104,12 +145,13 @@ function observe(episode: Episode, observation: Observation, policy: Policy, now
       return isSame ? episode : { ...episode, activeAt, evidence };
     }
     case "over":
+    case "notice":
     case "unseen":
       return episode;
     case "unwatched":
       return close(episode, { at: now, outcome: "unwatched", stoppedAt: now });
     case "acknowledged": {
-      if (episode.acknowledged) return episode;
+      if (episode.acknowledged || (observation.episodeId ?? episode.id) !== episode.id) return episode;
       const acknowledged = { ...episode, acknowledged: { at: now, by: observation.by } };
       return episode.seq > 0 ? raise(acknowledged, "acknowledged", now) : acknowledged;
     }
@@ -122,14 +164,16 @@ function close(episode: Episode, end: NonNullable<Episode["end"]>): Episode {
   return episode.seq > 0 ? raise(closed, "closed", end.at) : closed;
 }
 
-/** Past episodes keep what their one line needs. One that was never announced is dropped. */
+/** Keeps the latest past episodes in outline, and drops those that were never announced. */
 export function condense(episodes: readonly Episode[]): Episode[] {
   return episodes
     .filter(({ seq }) => seq > 0)
     .slice(1 - KEPT_EPISODES)
-    .map((episode) => {
-      const { summary, causes, measure, window, labels } = episode.evidence;
-      const topCause = causes.slice(0, 1).map((cause) => ({ ...cause, example: cause.pattern }));
-      return { ...episode, evidence: { summary, measure, window, labels, causes: topCause, facts: [], links: [] } };
-    });
+    .map((episode) => ({ ...episode, evidence: outline(episode.evidence) }));
+}
+
+/** What the one line of a past episode needs. */
+export function outline({ summary, causes, measure, window, labels }: Evidence): Evidence {
+  const topCause = causes.slice(0, 1).map((cause) => ({ ...cause, example: cause.pattern }));
+  return { summary, measure, window, labels, causes: topCause, facts: [], links: [] };
 }

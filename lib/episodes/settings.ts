@@ -1,9 +1,7 @@
 import * as z from "zod";
 import { duration } from "../input/values.js";
 import { MINUTE } from "../text/duration.js";
-import type { Policy } from "./announce.js";
-import type { Scope } from "./episode.js";
-import { type Silence, silencedUntil } from "./silence.js";
+import type { MaintenanceWindow } from "./maintenance.js";
 
 export const episodeSettingsSchema = z.strictObject({
   remindEvery: duration()
@@ -14,15 +12,9 @@ export const episodeSettingsSchema = z.strictObject({
     .describe("Close an episode as 'no traffic' when its scope has been idle this long"),
 });
 
+/** The keys of the config that every writer of episodes needs. */
 export interface PolicySettings {
   episodes: z.output<typeof episodeSettingsSchema>;
   chains: { cooldown: number };
-}
-
-export function policyFor(scope: Scope, settings: PolicySettings, silences: readonly Silence[], now: number): Policy {
-  return {
-    ...settings.episodes,
-    cooldown: scope.kind === "chain" ? settings.chains.cooldown : 0,
-    silencedUntil: silencedUntil(scope, silences, now),
-  };
+  maintenance: readonly MaintenanceWindow[];
 }

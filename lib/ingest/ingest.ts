@@ -2,9 +2,9 @@
 
 import type { Wake } from "../delivery/wake.js";
 import { type Item, type Scope, scopeKey } from "../episodes/episode.js";
+import { loadPolicies } from "../episodes/policy.js";
 import { type Policy, reduce } from "../episodes/reduce.js";
-import { policyFor } from "../episodes/settings.js";
-import { itemStore, RETENTION, silenceStore } from "../episodes/store.js";
+import { itemStore, RETENTION } from "../episodes/store.js";
 import type { Redactor } from "../redaction/redact.js";
 import { ownWords, type Redacted } from "../redaction/redacted.js";
 import type { Clock } from "../runtime/host.js";
@@ -25,7 +25,7 @@ export interface IngestDeps {
   clock: Pick<Clock, "now">;
   wake: Wake;
   redact: Redactor;
-  settings: Pick<IngestSettings, "chains" | "episodes">;
+  settings: Pick<IngestSettings, "chains" | "episodes" | "maintenance">;
 }
 
 /** A queue message, or a whole file. A redelivery has the same `id` and `sentAt`. */
@@ -177,7 +177,7 @@ interface EpisodeWriter {
 }
 
 function episodeWriter({ table, settings }: IngestDeps, now: number): EpisodeWriter {
-  const silences = once(async () => [...(await silenceStore(table).all()).values()]);
+  const policies = once(() => loadPolicies(table, settings, now));
   const lastTold = (item: Item | undefined): string => {
     const episode = item?.episodes.findLast(({ seq }) => seq > 0);
     return `${episode?.id}-${episode?.seq}`;
@@ -185,7 +185,7 @@ function episodeWriter({ table, settings }: IngestDeps, now: number): EpisodeWri
   let news = false;
   return {
     async update(scope, change) {
-      const policy = policyFor(scope, settings, await silences(), now);
+      const policy = (await policies()).policyFor({ scope, observation: { state: "unseen" } }, undefined);
       await itemStore(table).update(scopeKey(scope), (item) => {
         const next = change(item, policy);
         news ||= lastTold(next) !== lastTold(item);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { maintenanceSchema } from "../episodes/maintenance.js";
 import { episodeSettingsSchema } from "../episodes/settings.js";
 import { redactSettingsSchema } from "../redaction/settings.js";
 import { chainSettingsSchema, ingestSettingsSchema } from "./settings.js";
@@ -7,6 +8,7 @@ import { chainSettingsSchema, ingestSettingsSchema } from "./settings.js";
 export const ingestShareSchema = z.object({
   chains: chainSettingsSchema.prefault({}),
   episodes: episodeSettingsSchema.prefault({}),
+  maintenance: maintenanceSchema,
   redact: redactSettingsSchema.prefault({}),
   ingest: ingestSettingsSchema.prefault({}),
   channels: z.array(z.string()),

@@ -21,6 +21,17 @@ export const moment = z.union([z.string(), z.number()], `expected ${TIME_FORMS}`
   return z.NEVER;
 });
 
+export const timeZone = z.string().transform((name, context) => {
+  try {
+    // Building a formatter costs a cold start tens of milliseconds, so the default is spared it.
+    if (name === "UTC") return name;
+    const known = new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
+    if (/^[a-z]/i.test(known)) return known.toLowerCase() === name.toLowerCase() ? known : name;
+  } catch {}
+  context.addIssue("expected an IANA time zone, such as UTC or Europe/Berlin");
+  return z.NEVER;
+});
+
 function number(error: string): z.ZodNumber {
   const isQuoted = (input: unknown): boolean => typeof input === "string" && /^[\d.]+$/.test(input);
   return z.number({ error: ({ input }) => (isQuoted(input) ? `${error}, without quotes` : error) });
@@ -46,6 +57,11 @@ export function oneOrMany<Item extends z.ZodType>(
 
 /** A name or id, with `*` and `?` as wildcards. */
 export const glob = z.string().min(1).max(300);
+
+/** Label values that failures must share, by the label's name. */
+export const labelGlobs = z
+  .record(z.string().min(1).max(63), z.union([glob, z.number().transform(String)], "expected a value or a glob"))
+  .refine((labels) => Object.keys(labels).length <= 10, "expected at most 10 labels");
 
 export const regularExpression = z
   .string()

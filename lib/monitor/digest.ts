@@ -1,6 +1,6 @@
 import { type Evidence, evidenceSchema } from "../episodes/episode.js";
+import { postNotice } from "../episodes/notice.js";
 import { type EpisodeRecorder, loadEpisodes } from "../episodes/recorder.js";
-import { postNotice } from "../episodes/store.js";
 import { ownWords } from "../redaction/redacted.js";
 import { dayOf } from "../rules/firing.js";
 import { pool, rateOf } from "../rules/statistics.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseInput } from "../input/problems.js";
-import { duration, glob, moment } from "../input/values.js";
+import { duration, glob, labelGlobs, moment } from "../input/values.js";
 import { DAY, MINUTE } from "../text/duration.js";
 import { topBlocks } from "./settings.js";
 
@@ -28,6 +28,8 @@ const actions = [
   z.strictObject({
     action: z.literal("silence"),
     scope: glob,
+    labels: labelGlobs.optional(),
+    from: moment.optional(),
     duration: duration(MINUTE, 90 * DAY).prefault("1h"),
     reason: z.string().max(500).default(""),
   }),

@@ -17,7 +17,7 @@ function ageReportedEpisodes(recorder: EpisodeRecorder): Observed[] {
   return recorder
     .open()
     .filter(({ scope }) => isReported(scope))
-    .map(({ scope }) => ({ scope, observation: { state: "unclear", stillFailing: true } }));
+    .map(({ scope }) => ({ scope, observation: { state: "unclear", stillFailing: scope.kind !== "reply" } }));
 }
 
 function isReported({ kind, id }: Scope): boolean {

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { recipientSchema } from "../delivery/route.js";
+import { maintenanceSchema } from "../episodes/maintenance.js";
 import { episodeSettingsSchema } from "../episodes/settings.js";
 import { chainSettingsSchema } from "../ingest/settings.js";
-import { duration, wholeNumber } from "../input/values.js";
+import { duration, timeZone, wholeNumber } from "../input/values.js";
 import { redactSettingsSchema } from "../redaction/settings.js";
 import { ruleSettingsSchema } from "../rules/settings.js";
 import { sourceSchema } from "../source/settings.js";
@@ -21,17 +22,6 @@ const timeOfDay = z.string(TIME_OF_DAY).transform((text, context) => {
   return z.NEVER;
 });
 
-const timeZone = z.string().transform((name, context) => {
-  try {
-    // Building a formatter costs a cold start tens of milliseconds, so the default is spared it.
-    if (name === "UTC") return name;
-    const known = new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
-    if (/^[a-z]/i.test(known)) return known.toLowerCase() === name.toLowerCase() ? known : name;
-  } catch {}
-  context.addIssue("expected an IANA time zone, such as UTC or Europe/Berlin");
-  return z.NEVER;
-});
-
 const link = z
   .string()
   .max(500)
@@ -47,6 +37,7 @@ export const monitorShape = {
   source: sourceSchema.prefault({}),
   rules: ruleSettingsSchema.prefault({}),
   episodes: episodeSettingsSchema.prefault({}),
+  maintenance: maintenanceSchema,
   chains: chainSettingsSchema.prefault({}),
   schedule: z
     .strictObject({

@@ -1,53 +1,82 @@
 /** The actions `silence`, `unsilence` and `ack`. */
 
 import { loadEpisodes } from "../episodes/recorder.js";
-import { isSilenced, selects } from "../episodes/silence.js";
+import { covers, type Silence, selector, selects } from "../episodes/silence.js";
 import { silenceStore } from "../episodes/store.js";
-import { formatDuration } from "../text/duration.js";
+import { UsageError } from "../input/problems.js";
+import type { Table } from "../runtime/table.js";
+import { DAY, formatDuration } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";
 import { plural } from "../text/numbers.js";
 import { formatTime, isoTime } from "../text/time.js";
 import type { Monitor, Result } from "./monitor.js";
 
 const MAX_SILENCES = 500;
+const FURTHEST_START = 366 * DAY;
 const NAMES_SHOWN = 10;
 
-/** Silencing a scope again replaces its silence. */
-export async function silence(
-  monitor: Monitor,
-  request: { scope: string; duration: number; reason: string },
-): Promise<Result & { id?: string; until?: string }> {
-  const { table, clock, redact } = monitor;
-  const now = clock.now();
-  const store = silenceStore(table);
-  const scope = redact(request.scope);
-  const id = shortHash(scope.toLowerCase());
-  const active = [...(await store.all()).values()].filter((other) => other.until > now && other.id !== id);
-  if (active.length >= MAX_SILENCES) {
-    return { ok: false, message: `There are ${MAX_SILENCES} silences already, which is the limit. Use a glob.` };
-  }
-
-  const created = { id, scope, reason: redact(request.reason), from: now, until: now + request.duration };
-  await store.update(id, () => created);
-  const covered = (await loadEpisodes(monitor, now)).open().filter((open) => isSilenced(open.scope, [created], now));
-  const effect = covered.length > 0 ? `It covers ${names(covered)}.` : "It covers no episode that is open now.";
-  const message = `Silenced ${scope} for ${formatDuration(request.duration)}, until ${formatTime(created.until)}. ${effect}`;
-  return { ok: true, message, id, until: isoTime(created.until) };
+export interface SilenceRequest {
+  scope: string;
+  labels?: Record<string, string> | undefined;
+  from?: number | undefined;
+  duration: number;
+  reason: string;
 }
 
-/** Takes a silence's id, or its scope as it was given. */
+/** Silencing a scope again replaces its silence. One that starts later replaces only one with the same start. */
+export async function silence(
+  monitor: Monitor,
+  request: SilenceRequest,
+): Promise<Result & { id?: string; from?: string; until?: string }> {
+  const now = monitor.clock.now();
+  const created = newSilence(request, monitor.redact, now);
+  const { id, scope, from, until, scheduled } = created;
+  if (until <= now) throw new UsageError(`That silence would have ended at ${formatTime(until)}, which has passed.`);
+  if (from > now + FURTHEST_START) throw new UsageError("A silence must start within a year.");
+
+  const others = (await unexpiredSilences(monitor.table, now)).filter((other) => other.id !== id);
+  if (others.length >= MAX_SILENCES) {
+    return { ok: false, message: `There are ${MAX_SILENCES} silences already, which is the limit. Use a glob.` };
+  }
+  await silenceStore(monitor.table).update(id, () => created);
+
+  const open = (await loadEpisodes(monitor, now)).open();
+  const covered = open.filter((one) => covers(created, { scope: one.scope, labels: one.episode.evidence.labels }));
+  const effect = covered.length > 0 ? `It covers ${names(covered)}.` : "It covers no episode that is open now.";
+  const length = formatDuration(request.duration);
+  const message = scheduled
+    ? `${scope} will be silenced for ${length}, from ${formatTime(from)} until ${formatTime(until)}.`
+    : `Silenced ${scope} for ${length}, until ${formatTime(until)}. ${effect}`;
+  return { ok: true, message, id, from: isoTime(from), until: isoTime(until) };
+}
+
+function newSilence(request: SilenceRequest, redact: Monitor["redact"], now: number): Silence {
+  const labels = Object.entries(request.labels ?? {}).map(([name, value]) => [redact(name), redact(value)]);
+  const selected = selector(redact(request.scope), Object.fromEntries(labels));
+  const { from = now } = request;
+  const scheduled = from > now || undefined;
+  const id = shortHash(selected.scope.toLowerCase(), ...(scheduled ? [from] : []));
+  return { id, ...selected, reason: redact(request.reason), from, until: from + request.duration, scheduled };
+}
+
+/** Takes a silence's id, or its scope as `status` shows it. It ends those that have not started too. */
 export async function unsilence({ table, clock, redact }: Monitor, request: { scope: string }): Promise<Result> {
   const now = clock.now();
-  const store = silenceStore(table);
-  const active = [...(await store.all()).values()].filter(({ until }) => until > now);
+  const silences = await unexpiredSilences(table, now);
   const wanted = redact(request.scope);
-  const found = active.find(({ id, scope }) => id === wanted || scope.toLowerCase() === wanted.toLowerCase());
-  if (!found) {
-    const known = active.length > 0 ? `In force: ${active.map(({ scope }) => scope).join(", ")}.` : "None is in force.";
-    return { ok: false, message: `No silence has the id or scope ${wanted}. ${known}` };
+  const found = silences.filter(({ id, scope }) => id === wanted || scope.toLowerCase() === wanted.toLowerCase());
+  if (!found[0]) {
+    const known = silences.map(({ scope }) => `'${scope}'`).join(", ");
+    const advice = known ? `The silences are ${known}.` : "There is none.";
+    return { ok: false, message: `No silence has the id or scope ${wanted}. ${advice}` };
   }
-  await store.update(found.id, () => ({ ...found, until: now }));
-  return { ok: true, message: `Ended the silence of ${found.scope}. The next check tells what it held back.` };
+  for (const one of found) await silenceStore(table).update(one.id, () => ({ ...one, until: now }));
+  const ended = found.length > 1 ? plural(found.length, "silence") : "the silence";
+  return { ok: true, message: `Ended ${ended} of ${found[0].scope}. The next check alerts on what is still failing.` };
+}
+
+export async function unexpiredSilences(table: Table, now: number): Promise<Silence[]> {
+  return [...(await silenceStore(table).all()).values()].filter(({ until }) => until > now);
 }
 
 /** Takes a scope or glob, or the id of an episode or of one of its alerts. */

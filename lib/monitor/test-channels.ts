@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { channelStore, type Health } from "../delivery/channel-store.js";
 import { evidenceSchema } from "../episodes/episode.js";
-import { postNotice } from "../episodes/store.js";
+import { postNotice } from "../episodes/notice.js";
 import { UsageError } from "../input/problems.js";
 import { ownWords } from "../redaction/redacted.js";
 import { formatDuration } from "../text/duration.js";

@@ -1,5 +1,5 @@
 import type { Evidence, Severity } from "../episodes/episode.js";
-import type { Notice } from "../episodes/store.js";
+import type { Notice } from "../episodes/notice.js";
 import { ownWords, type Redacted } from "../redaction/redacted.js";
 import { plural } from "../text/numbers.js";
 import { formatTime } from "../text/time.js";

@@ -1,5 +1,5 @@
 import { queueWaker } from "../delivery/wake.js";
-import { type Notice, postNotice } from "../episodes/store.js";
+import { type Notice, postNotice } from "../episodes/notice.js";
 import { createRedactor, type Redactor } from "../redaction/redact.js";
 import { dynamoTable } from "../runtime/dynamo-table.js";
 import { describeError } from "../runtime/errors.js";

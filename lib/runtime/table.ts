@@ -54,16 +54,31 @@ export class ContentionError extends Error {
 
 const MAX_SWAPS = 50;
 
+export interface Versioned<Value> {
+  value: Value;
+  version: number;
+}
+
 /** One partition of the table, holding values of one schema. */
 export interface Collection<Value> {
   get(id: string): Promise<Value | undefined>;
+  read(id: string): Promise<Versioned<Value> | undefined>;
   all(range?: IdRange): Promise<Map<string, Value>>;
   put(values: ReadonlyMap<string, Value>): Promise<void>;
+  /** Writes without a condition, under the version given. */
+  write(id: string, stored: Versioned<Value>): Promise<void>;
+  /** Deletes only this version; `put` writes version 1. */
+  delete(id: string, version: number): Promise<boolean>;
   /**
    * Read, change, write, and again if another writer came between. Returning the value given writes nothing.
    * `change` must be idempotent: a write that reports failure may have landed.
+   * Where there is no row, `whenAbsent` may give the value and version of a deleted one to go on from.
    */
-  update(id: string, change: (current: Value | undefined) => Value | undefined): Promise<Value | undefined>;
+  update(
+    id: string,
+    change: (current: Value | undefined) => Value | undefined,
+    whenAbsent?: () => Promise<Versioned<Value> | undefined>,
+  ): Promise<Value | undefined>;
 }
 
 export function collection<Value>(
@@ -94,17 +109,24 @@ export function collection<Value>(
       const row = await table.get({ partition, id });
       return row && decode(row);
     },
+    async read(id) {
+      const row = await table.get({ partition, id });
+      return row && { value: decode(row), version: row.version };
+    },
     async all(range) {
       return new Map((await table.list(partition, range)).map((row) => [row.id, decode(row)]));
     },
     put: (values) => table.put([...values].map(([id, value]) => encode(id, value, 1))),
-    async update(id, change) {
+    write: (id, { value, version }) => table.put([encode(id, value, version)]),
+    delete: (id, version) => table.delete({ partition, id, version }),
+    async update(id, change, whenAbsent) {
       for (let attempt = 0; attempt < MAX_SWAPS; attempt++) {
         const row = await table.get({ partition, id });
-        const current = row && decode(row);
+        const stored = row ? { value: decode(row), version: row.version } : await whenAbsent?.();
+        const current = stored?.value;
         const next = change(current);
         if (next === current || next === undefined) return current;
-        const written = encode(id, next, (row?.version ?? 0) + 1);
+        const written = { ...encode(id, next, (stored?.version ?? 0) + 1), isNew: !row };
         if (written.body === row?.body || (await table.swap(written))) return next;
       }
       throw new ContentionError(`Other writers changed ${partition}/${id} ${MAX_SWAPS} times in a row. Try again.`);

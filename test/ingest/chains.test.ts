@@ -1,26 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { reduce } from "../../lib/episodes/reduce.js";
-import { policyFor } from "../../lib/episodes/settings.js";
-import { itemStore, silenceStore } from "../../lib/episodes/store.js";
+import { silenceStore } from "../../lib/episodes/store.js";
 import { ingestEvents } from "../../lib/ingest/ingest.js";
 import { ownWords } from "../../lib/redaction/redacted.js";
 import { failed, ingestRig, minute, succeeded } from "../support/ingest.js";
 
 const streak = (length) => `every model failed in ${length} runs in a row`;
 const three = (from) => [failed(from), failed(from + 1), failed(from + 2)];
-
-async function tick(rig, at) {
-  rig.now = at;
-  await itemStore(rig.table).update("chain:planner", (item) =>
-    reduce(
-      item,
-      item.scope,
-      { state: "unclear" },
-      policyFor(item.scope, rig.deps.settings, [], minute(at)),
-      minute(at),
-    ),
-  );
-}
 
 describe("a streak of exhausted runs", () => {
   it("opens one episode at the threshold, and wakes the channels once", async () => {
@@ -201,10 +186,10 @@ describe("the cooldown", () => {
     await rig.send(...three(1));
     rig.now = 13;
     await rig.send(succeeded(4), ...three(11));
-    await tick(rig, 62);
+    await rig.tick(62);
     expect((await rig.story())[1]).toBe(`held open: ${streak(3)}`);
 
-    await tick(rig, 63);
+    await rig.tick(63);
 
     expect((await rig.story())[1]).toBe(`told open: ${streak(3)}`);
   });
@@ -237,7 +222,7 @@ describe("with the rest of the system", () => {
   it("reopens an episode that went quiet for a new failure, but not for a repeat", async () => {
     const rig = ingestRig();
     await rig.send(...three(1));
-    await tick(rig, 800);
+    await rig.tick(800);
     await rig.send(...three(1));
     expect(await rig.story()).toEqual([`told no_traffic: ${streak(3)}`]);
 
@@ -249,7 +234,7 @@ describe("with the rest of the system", () => {
   it("says nothing of a success after the episode went quiet", async () => {
     const rig = ingestRig();
     await rig.send(...three(1));
-    await tick(rig, 800);
+    await rig.tick(800);
 
     await rig.send(succeeded(799));
 

@@ -1,7 +1,10 @@
 import { parseConfig } from "../../lib/config/config.js";
+import { loadEpisodes } from "../../lib/episodes/recorder.js";
 import { itemStore } from "../../lib/episodes/store.js";
 import { ingestEvents } from "../../lib/ingest/ingest.js";
+import { finishCheck } from "../../lib/monitor/finish-check.js";
 import { createRedactor } from "../../lib/redaction/redact.js";
+import { NO_TELEMETRY } from "../../lib/runtime/host.js";
 import { memoryTable } from "../../lib/runtime/memory-table.js";
 import type { Table } from "../../lib/runtime/table.js";
 import { MINUTE } from "../../lib/text/duration.js";
@@ -67,6 +70,12 @@ export function ingestRig(config = {}, table: Table = memoryTable()) {
       body: toBody(events),
     }),
     send: (...events: unknown[]) => ingestEvents(rig.deps, [rig.message(events)]),
+    /** What a check does for reported episodes. With no channels, all that is over counts as delivered. */
+    async tick(at: number) {
+      rig.now = at;
+      const monitor = { table, settings: { ...settings, recipients: [] }, telemetry: NO_TELEMETRY };
+      await finishCheck(monitor, await loadEpisodes(monitor, minute(at)));
+    },
     items: async () =>
       [...(await itemStore(table).all()).values()].sort((a, b) => a.episodes[0].startedAt - b.episodes[0].startedAt),
     episodes: async () => (await rig.items()).flatMap(({ episodes }) => episodes),

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { describeMessage } from "../../../lib/causes/fingerprint.js";
-import { itemStore, postNotice } from "../../../lib/episodes/store.js";
+import { postNotice } from "../../../lib/episodes/notice.js";
+import { itemStore } from "../../../lib/episodes/store.js";
 import { tick } from "../../../lib/repair/collect/tick.js";
 import { abandonRun } from "../../../lib/repair/runs/close.js";
 import { DAY, HOUR, MINUTE } from "../../../lib/text/duration.js";
