@@ -1,6 +1,7 @@
+import pMap from "p-map";
 import * as z from "zod";
 import { severitySchema } from "../episodes/episode.js";
-import { RETENTION } from "../episodes/store.js";
+import { CONCURRENT_WRITES, RETENTION } from "../episodes/store.js";
 import { redactedSchema } from "../redaction/redacted.js";
 import { collection, type Table } from "../runtime/table.js";
 import { DAY } from "../text/duration.js";
@@ -52,6 +53,7 @@ type Entry = z.output<typeof entrySchema>;
 
 /** No item has this key: theirs all hold a colon. */
 const HEALTH = "health";
+const MAX_DELETES = 200;
 
 export interface ChannelRecords {
   /** Absent until the channel's first run. */
@@ -64,6 +66,8 @@ export interface ChannelStore {
   read(): Promise<ChannelRecords>;
   readHealth(): Promise<Health | undefined>;
   writeCursors(cursors: ReadonlyMap<string, Cursor>): Promise<void>;
+  /** For items that were archived. It may leave some to the next run. */
+  deleteCursors(keys: readonly string[]): Promise<void>;
   writeHealth(health: Health): Promise<void>;
 }
 
@@ -83,6 +87,9 @@ export function channelStore(table: Table, channel: string): ChannelStore {
       return entry?.type === "health" ? entry : undefined;
     },
     writeCursors: (cursors) => entries.put(cursors),
+    async deleteCursors(keys) {
+      await pMap(keys.slice(0, MAX_DELETES), (key) => entries.delete(key, 1), { concurrency: CONCURRENT_WRITES });
+    },
     writeHealth: (health) => entries.put(new Map([[HEALTH, health]])),
   };
 }

@@ -44,6 +44,8 @@ export async function deliver(delivery: Delivery, reasons: ReadonlySet<WakeReaso
   const render = (alerts: readonly Alert[]): RenderedPost[] => channel.render(alerts, context);
   const current = withoutStale(withoutFutureWaits(health, clock.now()), pending);
   const posts = (await batches(pending, current, reasons, delivery)).flatMap(render);
+  // Only in a run with nothing to send, so that it delays no alert.
+  if (posts.length === 0) await store.deleteCursors([...cursors.keys()].filter((key) => !items.has(key)));
   if (posts.length === 0 && current === health) return;
   const after = await sendPosts(posts, current, { render, record, save: store.writeHealth }, delivery);
   await store.writeHealth({ ...after, runs: after.runs + 1 });

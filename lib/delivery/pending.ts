@@ -26,7 +26,7 @@ export function findPending(
   now: number,
 ): PendingAlerts {
   const result: PendingAlerts = { pending: [], skipped: [], open: [] };
-  for (const [key, { scope, episodes }] of items) {
+  for (const [key, { scope, episodes, archived }] of items) {
     const history = cursors.get(key)?.told ?? [];
     const isFiring = episodes.some(({ seq, end }) => seq > 0 && !end);
     for (const episode of episodes) {
@@ -44,7 +44,7 @@ export function findPending(
         transition: transition(episode, lastSent),
         scope,
         episode,
-        forgotten: episode === episodes[0] && !lastSent ? forgotten(episode, history) : 0,
+        forgotten: episode === episodes[0] && !lastSent ? forgotten(episode, history, archived?.number) : 0,
         failingAgain: episode.end !== undefined && isFiring,
       });
     }
@@ -61,8 +61,8 @@ function transition(episode: Episode, lastSent: Cursor["told"][number] | undefin
   return isAtLeast(lastSent.severity, episode.severity) ? episode.change : "escalated";
 }
 
-function forgotten(oldestKept: Episode, history: Cursor["told"]): number {
-  const lastEndSent = Math.max(0, ...history.filter(({ open }) => !open).map(({ number }) => number));
+function forgotten(oldestKept: Episode, history: Cursor["told"], lastArchived = 0): number {
+  const lastEndSent = Math.max(lastArchived, ...history.filter(({ open }) => !open).map(({ number }) => number));
   return oldestKept.end ? Math.max(0, oldestKept.number - 1 - lastEndSent) : 0;
 }
 

@@ -2,6 +2,7 @@ import pMap from "p-map";
 import type { Telemetry } from "../runtime/host.js";
 import type { Table } from "../runtime/table.js";
 import { MINUTE } from "../text/duration.js";
+import { joinItems } from "./archive.js";
 import { type Episode, type Item, openEpisode, type Scope, scopeKey } from "./episode.js";
 import type { Observed } from "./observation.js";
 import { loadPolicies } from "./policy.js";
@@ -40,6 +41,8 @@ export interface EpisodeRecorder {
   record(observed: readonly Observed[], options?: { refresh?: boolean }): Promise<void>;
   /** Reads the whole archive, so it is not for an ordinary tick. A scope can be both there and in `items`. */
   archived(): Promise<Item[]>;
+  /** One item for each scope, with its archived episodes and its live ones. It reads the whole archive too. */
+  allItems(): Promise<Item[]>;
 }
 
 /** How old the stored numbers of an open episode may be. An alert always has those of its own moment. */
@@ -101,6 +104,11 @@ export async function loadEpisodes({ table, settings, telemetry }: EpisodeDeps, 
       if (failures.length > 0) throw failures[0];
     },
     archived: async () => [...(await archiveStore(table).all()).values()],
+    async allItems() {
+      const all = await archiveStore(table).all();
+      for (const [key, item] of items) all.set(key, joinItems(all.get(key), item));
+      return [...all.values()];
+    },
   };
 }
 

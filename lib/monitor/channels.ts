@@ -13,13 +13,13 @@ export interface ChannelState {
   name: string;
   type: string;
   health: Health | undefined;
-  owed: Alert[];
-  /** Since when it has been owed anything. */
-  owedSince: number | undefined;
+  pending: Alert[];
+  /** Since when anything has been pending. */
+  pendingSince: number | undefined;
 }
 
-/** A channel that has only been told to try again is reported once this has gone on for so long. */
-const PATIENCE = 15 * MINUTE;
+/** A channel that only gets answers that ask for a retry is reported once this has gone on for so long. */
+const REPORT_RETRIES_AFTER = 15 * MINUTE;
 
 export function readChannels(
   { table, settings }: Monitor,
@@ -29,18 +29,21 @@ export function readChannels(
   return Promise.all(
     settings.recipients.map(async (recipient) => {
       const { health, cursors } = await channelStore(table, recipient.name).read();
-      const owed = findPending(items, cursors, recipient, now).pending.filter(({ episode }) => health || !episode.end);
-      const oldest = owed.reduce((time, alert) => Math.min(time, dueAt(alert)), now);
-      const owedSince = owed.length > 0 ? Math.max(oldest, health?.since ?? oldest) : undefined;
-      return { name: recipient.name, type: recipient.type, health, owed, owedSince };
+      // A channel that has never run will skip what is over by then, unless that is addressed to it.
+      const pending = findPending(items, cursors, recipient, now).pending.filter(
+        ({ episode }) => health || !episode.end || episode.audience,
+      );
+      const oldest = pending.reduce((time, alert) => Math.min(time, dueAt(alert)), now);
+      const pendingSince = pending.length > 0 ? Math.max(oldest, health?.since ?? oldest) : undefined;
+      return { name: recipient.name, type: recipient.type, health, pending, pendingSince };
     }),
   );
 }
 
 /** A reminder must not make an alert that was never delivered look young. */
 function dueAt({ transition, episode }: Alert): number {
-  const neverTold = transition === "opened" || transition === "missed";
-  return neverTold ? (episode.announcedAt ?? episode.changedAt) : episode.changedAt;
+  const neverSent = transition === "opened" || transition === "missed";
+  return neverSent ? (episode.announcedAt ?? episode.changedAt) : episode.changedAt;
 }
 
 /** A channel that cannot deliver is an episode, which the other channels hear of. */
@@ -58,19 +61,19 @@ function scopeOf({ name }: ChannelState): Scope {
   return { kind: "channel", id: name, name: ownWords(`Channel ${name}`) };
 }
 
-function observe({ name, type, health, owed }: ChannelState, now: number): Observation {
+function observe({ name, type, health, pending }: ChannelState, now: number): Observation {
   const trouble = health?.trouble;
   if (!trouble) return { state: "healthy", stoppedAt: health?.lastSentAt };
-  // With nothing to send, nothing shows whether it has been mended.
-  if (owed.length === 0) return { state: "unclear", activeAt: trouble.at };
+  // With nothing to send, nothing shows whether it has been fixed.
+  if (pending.length === 0) return { state: "unclear", activeAt: trouble.at };
   // A wait that the service asked for counts, though no call fails during it.
   const failingUntil = Math.max(trouble.at, Math.min(now, health.notBefore ?? 0));
-  if (trouble.kind === "retry" && failingUntil - trouble.since < PATIENCE) return { state: "unseen" };
+  if (trouble.kind === "retry" && failingUntil - trouble.since < REPORT_RETRIES_AFTER) return { state: "unseen" };
   const what = { broken: "is broken", rejected: "rejects its messages", retry: "keeps failing" }[trouble.kind];
   const evidence = evidenceSchema.parse({
-    summary: `${type} ${what}, with ${plural(owed.length, "alert")} undelivered`,
+    summary: `${type} ${what}, with ${plural(pending.length, "alert")} undelivered`,
     facts: [{ label: "Reason", value: trouble.reason }],
-    advice: `Mend it, then run \`blockwatch test ${name}\`. It catches up on all that it missed.`,
+    advice: `Fix it, then run \`blockwatch test ${name}\`. It then gets all the alerts that it missed.`,
   });
   return { state: "failing", severity: "warning", rules: ["undelivered"], evidence, startedAt: trouble.since };
 }

@@ -1,4 +1,4 @@
-import type { Episode } from "../episodes/episode.js";
+import { type Episode, scopeKey } from "../episodes/episode.js";
 import { type EpisodeRecorder, loadEpisodes, type Observed } from "../episodes/recorder.js";
 import { type Baseline, learn } from "../rules/baseline.js";
 import { leastTrouble } from "../rules/firing.js";
@@ -76,7 +76,8 @@ async function checkPlatform(monitor: Monitor, recorder: EpisodeRecorder, reques
   const started = monitor.clock.now();
   let reading: Reading;
   try {
-    reading = await read(monitor, source, recorder, previous, depth);
+    const all = new Map((await recorder.allItems()).map((item) => [scopeKey(item.scope), item]));
+    reading = await read(monitor, source, { ...recorder, item: (scope) => all.get(scopeKey(scope)) }, previous, depth);
   } catch (error) {
     const blind = await goBlind(monitor, recorder, error);
     if (depth === "day") await giveUpFullCheck(table, recorder.now);

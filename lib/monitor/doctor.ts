@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { channelStore } from "../delivery/channel-store.js";
+import { channelsFor, routingGaps } from "../delivery/route.js";
+import { openEpisode } from "../episodes/episode.js";
 import { itemStore } from "../episodes/store.js";
 import { describeError } from "../runtime/errors.js";
 import type { Finding } from "../source/source.js";
@@ -9,6 +11,7 @@ import { type ChannelState, readChannels } from "./channels.js";
 import { tickSlot } from "./memory.js";
 import { type Monitor, resultSchema } from "./monitor.js";
 import { poll } from "./poll.js";
+import { listNames } from "./silence.js";
 
 export const doctorResultSchema = resultSchema.extend({
   findings: z.array(
@@ -25,11 +28,11 @@ const LATE = 5 * MINUTE;
 
 /** Checks all that must work for an alert to arrive. It sends nothing. */
 export async function doctor(monitor: Monitor): Promise<z.output<typeof doctorResultSchema>> {
-  const parts = { Database: database, Secrets: secrets, Schedule: schedule, Delivery: delivery };
+  const parts = { Database: database, Secrets: secrets, Schedule: schedule, Routes: routes, Delivery: delivery };
   const findings = await Promise.all(
     Object.entries(parts).map(([check, examine]) =>
       examine(monitor).catch((error: unknown): Finding[] => {
-        const mend = "Mend what the message names. If that is a permission, deploy the stack again.";
+        const mend = "Fix what the message names. If that is a permission, deploy the stack again.";
         return [{ check, status: "failed", detail: monitor.redact(describeError(error), 500), mend }];
       }),
     ),
@@ -51,7 +54,7 @@ async function secrets({ table, settings, clock, wake }: Monitor): Promise<Findi
   const names = settings.recipients.map(({ name }) => name);
   if (names.length === 0) {
     const mend = "Add one under `channels` in the config.";
-    return [{ check: "Channels", status: "warning", detail: "none, so nobody would be told", mend }];
+    return [{ check: "Channels", status: "warning", detail: "none, so nobody would get an alert", mend }];
   }
   const before = await Promise.all(names.map((name) => channelStore(table, name).readHealth()));
   await wake("examine");
@@ -87,21 +90,40 @@ async function schedule({ table, settings, clock }: Monitor): Promise<Finding[]>
   return [{ check, status: "failed", detail, mend }];
 }
 
+async function routes({ table, settings: { recipients } }: Monitor): Promise<Finding[]> {
+  if (recipients.length === 0) return [];
+  const check = "Routes";
+  const mend = "Give one channel `route: { fallback: true }`. It gets the alerts that no other route takes.";
+  const unrouted = [...(await itemStore(table).all()).values()].flatMap((item) => {
+    const episode = openEpisode(item);
+    // That the only channel is broken is the finding of its delivery.
+    const isUnrouted =
+      episode && item.scope.kind !== "channel" && channelsFor(recipients, item.scope, episode).length === 0;
+    return isUnrouted ? item.scope : [];
+  });
+  if (unrouted.length > 0) {
+    return [{ check, status: "failed", detail: `no channel gets the open alerts of ${listNames(unrouted)}`, mend }];
+  }
+  const gaps = routingGaps(recipients);
+  if (gaps.length === 0) return [{ check, status: "ok", detail: "every alert reaches a channel" }];
+  return [{ check, status: "warning", detail: `these can reach no channel: ${gaps.join(", ")}`, mend }];
+}
+
 async function delivery(monitor: Monitor): Promise<Finding[]> {
   const now = monitor.clock.now();
   const channels = await readChannels(monitor, await itemStore(monitor.table).all(), now);
   return channels.map((channel) => undelivered(channel, now));
 }
 
-function undelivered({ name, health, owed, owedSince = 0 }: ChannelState, now: number): Finding {
+function undelivered({ name, health, pending, pendingSince = 0 }: ChannelState, now: number): Finding {
   const check = `Delivery to ${name}`;
-  if (owed.length === 0) return { check, status: "ok", detail: "nothing undelivered" };
-  const waiting = `${plural(owed.length, "alert")} undelivered for ${formatDuration(now - owedSince)}`;
-  const isStuck = health?.trouble?.kind === "broken" || now - owedSince > LATE;
+  if (pending.length === 0) return { check, status: "ok", detail: "nothing undelivered" };
+  const waiting = `${plural(pending.length, "alert")} undelivered for ${formatDuration(now - pendingSince)}`;
+  const isStuck = health?.trouble?.kind === "broken" || now - pendingSince > LATE;
   return {
     check,
     status: isStuck ? "failed" : "warning",
     detail: health?.trouble ? `${waiting}: ${health.trouble.reason}` : waiting,
-    mend: `Mend what the service names, then run \`blockwatch test ${name}\`. Nothing is lost meanwhile.`,
+    mend: `Fix what the service names, then run \`blockwatch test ${name}\`. Nothing is lost meanwhile.`,
   };
 }

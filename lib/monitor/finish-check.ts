@@ -1,4 +1,5 @@
-import type { Scope } from "../episodes/episode.js";
+import { archiveDelivered } from "../episodes/archive.js";
+import { type Scope, scopeKey } from "../episodes/episode.js";
 import type { EpisodeRecorder, Observed } from "../episodes/recorder.js";
 import { SECOND } from "../text/duration.js";
 import { type ChannelState, observeChannels, readChannels } from "./channels.js";
@@ -10,6 +11,9 @@ export async function finishCheck(monitor: Monitor, recorder: EpisodeRecorder): 
   await recorder.record([...ageReportedEpisodes(recorder), ...observeChannels(channels, recorder)]);
   monitor.telemetry.metric("OldestUndeliveredSeconds", longestWait(channels, recorder.now) / SECOND);
   monitor.telemetry.metric("OpenEpisodes", recorder.open().length);
+
+  const undelivered = new Set(channels.flatMap(({ pending }) => pending.map(({ scope }) => scopeKey(scope))));
+  await archiveDelivered(monitor.table, recorder.items, undelivered, recorder.now);
 }
 
 /** Ingest runs only when something is reported, so the check sends its reminders and closes what has gone idle. */
@@ -25,5 +29,5 @@ function isReported({ kind, id }: Scope): boolean {
 }
 
 function longestWait(channels: readonly ChannelState[], now: number): number {
-  return now - Math.min(now, ...channels.map(({ owedSince }) => owedSince ?? now));
+  return now - Math.min(now, ...channels.map(({ pendingSince }) => pendingSince ?? now));
 }

@@ -1,6 +1,6 @@
 /** The actions `silence`, `unsilence` and `ack`. */
 
-import { loadEpisodes } from "../episodes/recorder.js";
+import { loadEpisodes, type Open } from "../episodes/recorder.js";
 import { covers, type Silence, selector, selects } from "../episodes/silence.js";
 import { silenceStore } from "../episodes/store.js";
 import { UsageError } from "../input/problems.js";
@@ -91,13 +91,19 @@ export async function ack(monitor: Monitor, request: { scope: string; by?: strin
     return { ok: false, message: `No open episode matches ${monitor.redact(request.scope)}. ${known}` };
   }
   const by = request.by === undefined ? undefined : monitor.redact(request.by);
-  await recorder.record(found.map(({ scope }) => ({ scope, observation: { state: "acknowledged", by } })));
+  await recorder.record(
+    found.map(({ scope, episode }) => ({ scope, observation: { state: "acknowledged", by, episodeId: episode.id } })),
+  );
   await monitor.wake("manual");
   return { ok: true, message: `Acknowledged ${names(found)}. No more reminders, unless it gets worse.` };
 }
 
-function names(episodes: readonly { scope: { name: string } }[]): string {
-  const shown = episodes.slice(0, NAMES_SHOWN).map(({ scope }) => scope.name);
-  const rest = episodes.length - shown.length;
+export function listNames(scopes: readonly { name: string }[]): string {
+  const shown = scopes.slice(0, NAMES_SHOWN).map(({ name }) => name);
+  const rest = scopes.length - shown.length;
   return rest > 0 ? `${shown.join(", ")} and ${plural(rest, "other")}` : shown.join(", ");
+}
+
+function names(episodes: readonly Open[]): string {
+  return listNames(episodes.map(({ scope }) => scope));
 }

@@ -1,12 +1,15 @@
 import * as z from "zod";
-import type { Episode, Scope } from "../episodes/episode.js";
-import { type EpisodeRecorder, loadEpisodes } from "../episodes/recorder.js";
-import { silenceStore } from "../episodes/store.js";
+import { channelsFor } from "../delivery/route.js";
+import type { Episode, Item, Scope } from "../episodes/episode.js";
+import { occurrence } from "../episodes/maintenance.js";
+import { loadEpisodes } from "../episodes/recorder.js";
+import { selector } from "../episodes/silence.js";
 import { plural } from "../text/numbers.js";
 import { isoTime } from "../text/time.js";
 import { type ChannelState, observeChannels, readChannels } from "./channels.js";
 import { tickSlot } from "./memory.js";
 import { type Monitor, resultSchema } from "./monitor.js";
+import { listNames, unexpiredSilences } from "./silence.js";
 
 const episodeStatusSchema = z.object({
   id: z.string(),
@@ -17,6 +20,7 @@ const episodeStatusSchema = z.object({
   rules: z.array(z.string()),
   summary: z.string(),
   causes: z.array(z.object({ pattern: z.string(), class: z.string(), count: z.number(), hint: z.string() })),
+  labels: z.record(z.string(), z.string()).optional(),
   startedAt: z.string(),
   openedAt: z.string(),
 });
@@ -30,7 +34,7 @@ const channelStatusSchema = z.object({
   lastSentAt: z.string().optional(),
   owed: z.number(),
   owedSince: z.string().optional(),
-  /** The oldest of what it is owed. */
+  /** The oldest of its pending alerts. */
   alerts: z.array(z.object({ id: z.string(), name: z.string(), transition: z.string() })),
 });
 export type ChannelStatus = z.output<typeof channelStatusSchema>;
@@ -40,12 +44,22 @@ export const statusSchema = resultSchema.extend({
   lastTickAt: z.string().optional(),
   episodes: z.array(
     episodeStatusSchema.extend({
-      /** `held`: in a cooldown, and not yet told. */
+      /** `held`: not sent yet, because of a cooldown, or because nothing has failed since a silence ended. */
       state: z.enum(["firing", "acknowledged", "silenced", "held"]),
       acknowledgedBy: z.string().optional(),
+      /** When the numbers in `summary` were stored. */
+      updatedAt: z.string().optional(),
+      /** The channels whose routes take it. If there is none, nobody gets its alerts. */
+      channels: z.array(z.string()).optional(),
     }),
   ),
-  silences: z.array(z.object({ id: z.string(), scope: z.string(), reason: z.string(), until: z.string() })),
+  silences: z.array(
+    z.object({ id: z.string(), scope: z.string(), reason: z.string(), from: z.string().optional(), until: z.string() }),
+  ),
+  /** Each window's occurrence that is in progress, or else its next. */
+  maintenance: z
+    .array(z.object({ scope: z.string(), reason: z.string(), from: z.string(), until: z.string() }))
+    .default([]),
   /** Closed episodes, the latest first. */
   history: z.array(
     episodeStatusSchema.extend({ outcome: z.string(), stoppedAt: z.string(), failed: z.number().optional() }),
@@ -58,16 +72,20 @@ const HISTORY_SHOWN = 20;
 const ALERTS_SHOWN = 20;
 
 export async function status(monitor: Monitor): Promise<Status> {
+  const { table, settings } = monitor;
   const now = monitor.clock.now();
   const [recorder, stored, tick] = await Promise.all([
     loadEpisodes(monitor, now),
-    silenceStore(monitor.table).all(),
-    tickSlot(monitor.table).get(),
+    unexpiredSilences(table, now),
+    tickSlot(table).get(),
   ]);
   const channels = (await readChannels(monitor, recorder.items, now)).map(channelStatus);
-  const silences = [...stored.values()]
-    .filter(({ until }) => until > now)
-    .map(({ id, scope, reason, until }) => ({ id, scope, reason, until: isoTime(until) }));
+  const silences = stored.map(({ id, scope, reason, ...span }) => ({ id, scope, reason, ...isoSpan(span) }));
+  const maintenance = settings.maintenance.flatMap((window) => {
+    const span = occurrence(window, now);
+    const { scope } = selector(window.scope, window.labels);
+    return span ? { scope, reason: window.reason ?? "", ...isoSpan(span) } : [];
+  });
   const episodes = recorder
     .open()
     .sort((a, b) => b.episode.openedAt - a.episode.openedAt)
@@ -75,16 +93,37 @@ export async function status(monitor: Monitor): Promise<Status> {
       ...describe(scope, episode),
       state,
       acknowledgedBy: episode.acknowledged?.by,
+      updatedAt: optionalTime(recorder.item(scope)?.savedAt),
+      channels: channelsFor(settings.recipients, scope, episode),
     }));
 
-  const owed = channels.reduce((sum, channel) => sum + channel.owed, 0);
+  const pending = channels.reduce((sum, channel) => sum + channel.owed, 0);
   const counts = [plural(episodes.length, "open episode"), plural(silences.length, "silence")];
-  const message = `${counts.join(", ")}, ${plural(owed, "undelivered alert")}.`;
-  const lastTickAt = tick && isoTime(tick.at);
-  return { ok: true, message, at: isoTime(now), lastTickAt, episodes, silences, history: history(recorder), channels };
+  const unrouted = episodes.filter((episode) => episode.channels.length === 0);
+  const warning =
+    unrouted.length > 0 && channels.length > 0 ? ` No channel gets the alerts of ${listNames(unrouted)}.` : "";
+  return {
+    ok: true,
+    message: `${counts.join(", ")}, ${plural(pending, "undelivered alert")}.${warning}`,
+    at: isoTime(now),
+    lastTickAt: optionalTime(tick?.at),
+    episodes,
+    silences,
+    maintenance,
+    history: history(await recorder.allItems()),
+    channels,
+  };
 }
 
-/** Tells the other channels at once of one that has broken or been mended. Every check does so too. */
+function isoSpan({ from, until }: { from: number; until: number }): { from: string; until: string } {
+  return { from: isoTime(from), until: isoTime(until) };
+}
+
+function optionalTime(at: number | undefined): string | undefined {
+  return at === undefined ? undefined : isoTime(at);
+}
+
+/** Tells the other channels at once of one that has broken or been fixed. Every check does so too. */
 export async function review(monitor: Monitor): Promise<Status> {
   const recorder = await loadEpisodes(monitor, monitor.clock.now());
   const changes = observeChannels(await readChannels(monitor, recorder.items, recorder.now), recorder).filter(
@@ -109,8 +148,8 @@ function describe(scope: Scope, episode: Episode): z.output<typeof episodeStatus
   });
 }
 
-function history(recorder: EpisodeRecorder): Status["history"] {
-  return [...recorder.items.values()]
+function history(items: readonly Item[]): Status["history"] {
+  return items
     .flatMap(({ scope, episodes }) =>
       episodes.flatMap(({ end, ...episode }) => (end && end.outcome !== "notice" ? [{ scope, episode, end }] : [])),
     )
@@ -124,19 +163,18 @@ function history(recorder: EpisodeRecorder): Status["history"] {
     }));
 }
 
-export function channelStatus({ name, type, health, owed, owedSince }: ChannelState): ChannelStatus {
+export function channelStatus({ name, type, health, pending, pendingSince }: ChannelState): ChannelStatus {
   const { trouble, lastSentAt, notBefore = 0, warning } = health ?? {};
-  const time = (at: number | undefined): string | undefined => (at === undefined ? undefined : isoTime(at));
   const troubled = { retry: "retrying", rejected: "rejecting", broken: "broken" } as const;
   return {
     name,
     type,
     state: trouble ? troubled[trouble.kind] : lastSentAt === undefined ? "unused" : "ok",
     reason: trouble?.reason ?? warning,
-    nextTryAt: time(trouble && Math.max(trouble.retryAt, notBefore)),
-    lastSentAt: time(lastSentAt),
-    owed: owed.length,
-    owedSince: time(owedSince),
-    alerts: owed.slice(0, ALERTS_SHOWN).map(({ id, scope, transition }) => ({ id, name: scope.name, transition })),
+    nextTryAt: optionalTime(trouble && Math.max(trouble.retryAt, notBefore)),
+    lastSentAt: optionalTime(lastSentAt),
+    owed: pending.length,
+    owedSince: optionalTime(pendingSince),
+    alerts: pending.slice(0, ALERTS_SHOWN).map(({ id, scope, transition }) => ({ id, name: scope.name, transition })),
   };
 }

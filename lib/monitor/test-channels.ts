@@ -9,7 +9,7 @@ import { formatDuration } from "../text/duration.js";
 import { plural } from "../text/numbers.js";
 import { formatTime } from "../text/time.js";
 import { type Monitor, resultSchema } from "./monitor.js";
-import { NOTIFIER_PATIENCE, poll } from "./poll.js";
+import { NOTIFIER_TIMEOUT, poll } from "./poll.js";
 
 const outcomeSchema = z.object({ ok: z.boolean(), detail: z.string() });
 type Outcome = z.output<typeof outcomeSchema>;
@@ -39,7 +39,7 @@ export async function testChannels(
   const key = await postNotice(table, { ...notice, kind: "test", severity: "info" }, clock.now());
   await monitor.wake("test", audience);
 
-  const silent = { ok: false, detail: `its notifier did not answer within ${formatDuration(NOTIFIER_PATIENCE)}` };
+  const silent = { ok: false, detail: `its notifier did not answer within ${formatDuration(NOTIFIER_TIMEOUT)}` };
   const channels = await Promise.all(
     tested.map(async ({ name, type }, index) => {
       const outcome = await poll(clock, async () => {
@@ -52,7 +52,7 @@ export async function testChannels(
   const failed = channels.filter(({ ok }) => !ok).map(({ name }) => name);
   const message =
     failed.length > 0
-      ? `The test failed on ${failed.join(", ")}. It stays owed, and arrives once the channel is mended.`
+      ? `The test failed on ${failed.join(", ")}. It stays pending, and arrives once the channel is fixed.`
       : `The test reached ${plural(channels.length, "channel")}.`;
   return { ok: failed.length === 0, message, channels };
 }
@@ -60,15 +60,15 @@ export async function testChannels(
 function outcomeOf(
   before: Health | undefined,
   health: Health | undefined,
-  told: boolean,
+  isSent: boolean,
   now: number,
 ): Outcome | undefined {
   // The cursor is written before the health, which holds any warning.
   const hasRun = (health?.runs ?? 0) > (before?.runs ?? 0);
   if (!health || !hasRun) return undefined;
-  if (told) return { ok: true, detail: health.warning ? `delivered, but ${health.warning}` : "delivered" };
+  if (isSent) return { ok: true, detail: health.warning ? `delivered, but ${health.warning}` : "delivered" };
   const { trouble, notBefore = now } = health;
-  const wait = notBefore > now + NOTIFIER_PATIENCE && `the service asked to wait until ${formatTime(notBefore)}`;
+  const wait = notBefore > now + NOTIFIER_TIMEOUT && `the service asked to wait until ${formatTime(notBefore)}`;
   const detail = [trouble?.reason, wait].filter(Boolean).join("; ");
   return detail ? { ok: false, detail } : undefined;
 }

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { MonitorEventInput } from "../../monitor/event.js";
 import { resultSchema } from "../../monitor/monitor.js";
 import { operate, requireState } from "../operate.js";
@@ -6,20 +6,35 @@ import { type TargetOptions, withTargetOptions } from "../options.js";
 
 const SCOPE = "a name, id or glob, with or without its kind: Block7, 'AI*', chain:planner";
 
+interface SilenceOptions extends TargetOptions {
+  for: string;
+  duration?: string;
+  from?: string;
+  label?: Record<string, string>;
+  reason?: string;
+}
+
 export function register(program: Command): void {
   withTargetOptions(program.command("silence"))
-    .description("hold back a scope's alerts for a while; the end of one already told is still told")
+    .description("stop a scope's alerts for a while; an alert that was already sent is still resolved")
     .argument("<scope>", SCOPE)
     .option("--for <duration>", "how long, such as 30m, 2h or 7d", "1h")
     .addOption(new Option("--duration <duration>", "the same as --for").hideHelp())
+    .option("--from <time>", "start later, such as 2026-12-06T02:00+01:00 (UTC unless it has an offset)")
+    .option(
+      "--label <name=value>",
+      "only failures that share this label, such as customer=globex; repeatable",
+      addLabel,
+    )
     .option("--reason <text>", "why, for whoever reads `status`")
-    .action((scope: string, options: TargetOptions & { for: string; duration?: string; reason?: string }) =>
-      send(options, { action: "silence", scope, duration: options.duration ?? options.for, reason: options.reason }),
-    );
+    .action((scope: string, options: SilenceOptions) => {
+      const { duration = options.for, from, label: labels, reason } = options;
+      return send(options, { action: "silence", scope, labels, from, duration, reason });
+    });
 
   withTargetOptions(program.command("unsilence"))
-    .description("end a silence now")
-    .argument("<scope>", "the scope as it was silenced, or the silence's id")
+    .description("end a silence now, or cancel one that has not started")
+    .argument("<scope>", "the scope as `status` shows it, or the silence's id")
     .action((scope: string, options: TargetOptions) => send(options, { action: "unsilence", scope }));
 
   withTargetOptions(program.command("ack"))
@@ -29,6 +44,12 @@ export function register(program: Command): void {
     .action((scope: string, options: TargetOptions & { by?: string }) =>
       send(options, { action: "ack", scope, by: options.by }),
     );
+}
+
+function addLabel(pair: string, labels: Record<string, string> = {}): Record<string, string> {
+  const [, name, value] = /^([^=]+)=(.+)$/s.exec(pair) ?? [];
+  if (!name || !value) throw new InvalidArgumentError("Expected a name and a value, such as customer=globex.");
+  return { ...labels, [name.replace(/^label_/, "")]: value };
 }
 
 function send(options: TargetOptions, event: MonitorEventInput): Promise<void> {

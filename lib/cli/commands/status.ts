@@ -9,14 +9,29 @@ import { formatTable } from "../output.js";
 
 export function register(program: Command): void {
   withTargetOptions(program.command("status"))
-    .description("show episodes, silences, recent history and what each channel is owed")
+    .description("show episodes, silences, maintenance windows, recent history and pending alerts")
     .action((options: TargetOptions) => operate(options, { action: "status" }, statusSchema, formatStatus));
 }
 
-export function formatStatus({ message, at, lastTickAt, episodes, silences, history, channels }: Status): string {
+export function formatStatus({
+  message,
+  at,
+  lastTickAt,
+  episodes,
+  silences,
+  maintenance,
+  history,
+  channels,
+}: Status): string {
   const between = (from: string, to: string): string => formatDuration(Date.parse(to) - Date.parse(from));
   const ago = (time: string | undefined): string => (time ? `${between(time, at)} ago` : "never");
   const table = (headings: string[], rows: string[][]): string[] => (rows.length ? [formatTable(headings, rows)] : []);
+  const span = ({ scope, from = at, until, reason }: Omit<Status["silences"][number], "id">): string[] => [
+    scope,
+    from > at ? `in ${between(at, from)}` : "started",
+    between(at, until),
+    reason,
+  ];
 
   return [
     `${message} Last tick: ${ago(lastTickAt)}.`,
@@ -31,10 +46,8 @@ export function formatStatus({ message, at, lastTickAt, episodes, silences, hist
         shorten(causes[0]?.pattern ?? "", 60),
       ]),
     ),
-    ...table(
-      ["SILENCED", ">ENDS IN", "REASON"],
-      silences.map(({ scope, until, reason }) => [scope, between(at, until), reason]),
-    ),
+    ...table(["SILENCED", ">STARTS", ">ENDS IN", "REASON"], silences.map(span)),
+    ...table(["MAINTENANCE", ">STARTS", ">ENDS IN", "REASON"], maintenance.map(span)),
     ...table(
       ["PAST", "OUTCOME", ">ENDED", ">LASTED", ">FAILED", "TOP CAUSE"],
       history.map(({ name, outcome, startedAt, stoppedAt, failed, causes }) => [
@@ -47,7 +60,7 @@ export function formatStatus({ message, at, lastTickAt, episodes, silences, hist
       ]),
     ),
     ...table(
-      ["CHANNEL", "TYPE", "STATE", ">OWED", "LAST SENT", "NOTE"],
+      ["CHANNEL", "TYPE", "STATE", ">PENDING", "LAST SENT", "NOTE"],
       channels.map(({ name, type, state, owed, lastSentAt, reason, nextTryAt }) => [
         name,
         type,
