@@ -16,6 +16,7 @@ describe("the monitor, ingest and the notifiers, under faults", () => {
       const total = (name) => runs.reduce((sum, { counts }) => sum + counts[name], 0);
       expect(total("faults")).toBeGreaterThan(400);
       expect(total("episodes")).toBeGreaterThan(250);
+      expect(total("archived")).toBeGreaterThan(25);
       expect(total("repeats")).toBeGreaterThan(5);
     },
   );

@@ -60,7 +60,7 @@ export const PLANTS: { bug: string; shows: string; plant: Plant }[] = [
   },
   {
     bug: "episodes are written with no condition",
-    shows: "repeated",
+    shows: "lost",
     plant: {
       table: (table) => ({
         ...table,

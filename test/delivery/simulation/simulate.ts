@@ -84,6 +84,7 @@ export async function simulate(seed: number, { plant = {}, only }: Options = {})
   // What the table holds is noted as it lands, and not read back through the code under test.
   const announced = new Map<string, { scope: Scope; episode: Episode }>();
   const troubled = new Set<string>();
+  let archived = 0;
   const stored = memoryTable();
   const watched: Table = {
     ...stored,
@@ -94,7 +95,10 @@ export async function simulate(seed: number, { plant = {}, only }: Options = {})
     },
     async put(rows) {
       await stored.put(rows);
-      for (const { partition, id, body } of rows) noteLedger(partition.replace("channel#", ""), id, body);
+      for (const { partition, id, body } of rows) {
+        if (partition === "episodes-archive") archived++;
+        if (partition.startsWith("channel#")) noteLedger(partition.replace("channel#", ""), id, body);
+      }
     },
   };
   const table = plant.table?.(watched) ?? watched;
@@ -204,7 +208,8 @@ export async function simulate(seed: number, { plant = {}, only }: Options = {})
   time.faultRate = only ? 0 : roll.pick([0.01, 0.04, 0.12]);
   time.aimed = only === "none" ? undefined : only;
   for (round = 0; round < ROUNDS; round++) {
-    const at = minutesAt(time.now) + 1 + roll.below(7);
+    // Later rounds can be far enough apart for episodes to be archived, and to open again, amid the faults.
+    const at = minutesAt(time.now) + 1 + roll.below(7) + (round > 2 && roll.chance(0.5) ? 20 : 0);
     time.now = minute(at);
     for (const channel of channels) if (roll.chance(0.5)) channel.service.mood = roll.pick(MOODS);
     if (roll.chance(0.5)) report(at);
@@ -272,6 +277,7 @@ export async function simulate(seed: number, { plant = {}, only }: Options = {})
     calls,
     faults: time.faults,
     episodes: announced.size,
+    archived,
     posts: total("posts"),
     repeats: total("repeats"),
   };
