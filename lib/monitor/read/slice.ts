@@ -34,20 +34,26 @@ export interface SliceRead {
   oddRows: number;
 }
 
-/** If `to` is the present and the rows are too many, it stops short, so that the next read has the newest one by one. */
-export async function readSlice(reader: SliceReader, progress: Progress, to: number, isPresent: boolean): Promise<SliceRead> {
+/**
+ * - `present`: if the rows are too many, the read stops short, so that the next one has the newest one by one.
+ * - `unrated`: the span's successes have been deleted, so its failures are no evidence.
+ */
+type Period = "present" | "past" | "unrated";
+
+export async function readSlice(reader: SliceReader, progress: Progress, to: number, period: Period): Promise<SliceRead> {
   const { source, policyOf } = reader;
   const { position, blocks } = progress;
   const trailing = { from: position.watermark, to: position.readTo };
   const { rows, earlier } = await source.count({ from: position.readTo, to }, trailing);
   const summarized = rows > MAX_ROWS;
-  const heldBack = summarized && isPresent ? Math.floor(((to - position.readTo) * 0.8 * MAX_ROWS) / rows) : 0;
+  const heldBack = summarized && period === "present" ? Math.floor(((to - position.readTo) * 0.8 * MAX_ROWS) / rows) : 0;
   const span = { from: position.readTo, to: heldBack >= SECOND ? to - heldBack : to };
 
   const reading = startReading(source, position, namePool(blocks, MAX_BLOCKS), span.to);
   if (!isSame(earlier, position.checksum)) await readTrailingRows(reading, trailing);
   if (summarized) await readSummary(reading, span);
   else if (rows > 0) countRows(reading, await collect(reading, source.read(span)));
+  if (period === "unrated") addOutcomes(reading, reading.outcomes.splice(0), false);
   await readFollowedRows(reading, (id) => policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter);
   await readRanges(reading);
   const recountFrom = await readLateRows(reading);

@@ -1,0 +1,60 @@
+/** The second stage of a check: adds what was read to the history, and stores that in one write. */
+import { ALL_BLOCKS, applySlice, finishLearning, forgetRetiredBlocks, type History } from "../history/history.js";
+import type { Slice } from "../history/slice.js";
+import type { Loaded } from "../history/store.js";
+import { forgetEndedTrouble, newProfile, type Profile, seedFromBaseline } from "../rules/profile.js";
+import type { BlockRules } from "../rules/settings.js";
+import type { Block } from "../source/source.js";
+import { HOUR } from "../text/duration.js";
+import { baselineSlot } from "./memory.js";
+import type { Monitor } from "./monitor.js";
+import type { News, Step } from "./read/read.js";
+
+/** Returns the history to judge: this check's, or that of another which stored its own first. */
+export async function remember(
+  monitor: Monitor,
+  loaded: Loaded,
+  { history, steps }: News,
+  now: number,
+  onStep?: (step: Step) => void,
+): Promise<History> {
+  const rulesOf = (block: Block): BlockRules => monitor.policies.policyOf(block).rules;
+  const firstProfile = history.isNew && history.learning ? await profilesFromBaseline(monitor, history) : newProfile;
+  let [count, last]: [number, Slice | undefined] = [0, undefined];
+  for await (const step of steps) {
+    applySlice(history, step.slice, rulesOf, step.progress, step.progress === history ? firstProfile : newProfile);
+    if (step.progress === history) onStep?.(step);
+    [count, last] = [count + 1, step.slice];
+  }
+  if (count === 0) return history;
+
+  // A slice must be all that has changed. Whatever else does is stored as a checkpoint.
+  const isCheckpoint = count > 1 || history.isNew || Math.floor(now / HOUR) > Math.floor(history.checkpointAt / HOUR);
+  if (isCheckpoint) tidy(history, now);
+  if (await loaded.save(history, isCheckpoint ? undefined : last)) return history;
+  return (await monitor.history.load()).history ?? history;
+}
+
+function tidy(history: History, now: number): void {
+  const { learning, position, blocks, platform } = history;
+  if (history.isNew && position.readTo === now) {
+    for (const { profile } of [platform, ...blocks.values()]) forgetEndedTrouble(profile);
+    history.isNew = false;
+  }
+  if (learning && learning.position.readTo >= learning.to) finishLearning(history);
+  if (!history.isNew && !history.learning) history.pastEpisodes.clear();
+  forgetRetiredBlocks(history);
+  history.checkpointAt = now;
+}
+
+/** Until the older days have been learned, the baseline that a release with format 1 stored says what is usual. */
+async function profilesFromBaseline({ table }: Monitor, history: History): Promise<(id: string) => Profile> {
+  const baseline = await baselineSlot(table).get();
+  const seeded = (id: string): Profile => {
+    const profile = newProfile();
+    if (baseline) seedFromBaseline(profile, baseline, id);
+    return profile;
+  };
+  if (history.checkpointAt === 0) history.platform.profile = seeded(ALL_BLOCKS.id);
+  return seeded;
+}
