@@ -4,6 +4,9 @@ import type { Redacted } from "../redaction/redacted.js";
 
 export type Outcomes = [succeeded: number, failed: number];
 
+/** An activity lists every value of a label, up to this many. A shorter list shows that the other values did not run. */
+export const MAX_LABEL_VALUES = 50;
+
 /** Counts by `durationBucket`. */
 export type Histogram = Record<number, number>;
 
@@ -20,6 +23,8 @@ export interface Activity {
   failed: number;
   /** Cancelled, or failed and ignored: these show that the block ran, and nothing else. */
   other: number;
+  /** Of `other`: the ignored failures. */
+  ignored?: number | undefined;
   /** The lengths of the runs of successes and failures in turn, starting with successes. Absent where it is unknown. */
   order?: number[] | undefined;
   /** When the last of these executions was added: a schedule shows in that, however long they take. */
@@ -32,7 +37,7 @@ export interface Activity {
   causes?: ActivityCause[] | undefined;
   /** By a hash of the user: those with the most failures, and a few who had none. */
   users?: Record<string, Outcomes> | undefined;
-  /** By label, then by value: the most failing and most common values. */
+  /** By label, then by value. Past `MAX_LABEL_VALUES`, the most failing and most common values. */
   labels?: Record<string, Record<Redacted, Outcomes>> | undefined;
 }
 

@@ -1,86 +1,254 @@
-import { type Episode, type Item, openEpisode, type Severity } from "../episodes/episode.js";
-import { HOUR } from "../text/duration.js";
-import { farAbove } from "./baseline.js";
-import { type Firing, firingLately, firingNow, healthyUsual, meetsThreshold, type Situation } from "./firing.js";
-import { recoveredAt } from "./health.js";
-import type { BlockRule } from "./settings.js";
-import { rateOf, type Sample } from "./statistics.js";
-import { runStart, timeline } from "./windows.js";
+/** Runs every rule on one block, and says whether it is failing, healthy, or neither as far as anyone can tell. */
+import type { Episode } from "../episodes/episode.js";
+import { DAY, MINUTE } from "../text/duration.js";
+import type { Backlog } from "./activity.js";
+import { hasManyUsers } from "./audience.js";
+import { meetsThreshold } from "./burst.js";
+import { scheduledPeriod } from "./cadence.js";
+import { daily, judgeDay, type Recount } from "./daily.js";
+import { failureCount, haveStopped } from "./failure-count.js";
+import { findingsOf, isInTrouble, isTroubleOver, troubleCounts } from "./failures.js";
+import { type Finding, isAboutFailures } from "./finding.js";
+import { labelStreak } from "./label-streak.js";
+import type { Profile } from "./profile.js";
+import { CALM_TIME, hasRecovered } from "./recovery.js";
+import type { BlockRules } from "./settings.js";
+import { slow } from "./slow.js";
+import { hasDrained, stuck } from "./stuck.js";
+import { isOneUsers, type Tally } from "./tally.js";
+
+/** All that is known of one block at one check. */
+export interface BlockState {
+  profile: Profile;
+  rules: BlockRules;
+  backlog: Backlog | undefined;
+  recount: Recount | undefined;
+  /** The `missed` rule's finding, which depends on the rest of the platform. */
+  missed: Finding | undefined;
+  episode: Episode | undefined;
+  /** When its last episode ended; 0 if that is not known. */
+  closedAt: number;
+  quietAfter: number;
+}
+
+/** Failures that a rule fired on. */
+interface FailureTrouble {
+  findings: Finding[];
+  tally: Tally | undefined;
+  /** Where `daily` leads and judged a recount, which then has the causes. */
+  recount?: Recount | undefined;
+  lastFailureAt: number;
+  failed: number;
+}
+
+export interface Trouble extends Partial<Omit<FailureTrouble, "findings">> {
+  /** The first leads the alert. */
+  findings: [Finding, ...Finding[]];
+  severity: Finding["severity"];
+  /** The block has many users, and the failures are one user's. */
+  isOneUser: boolean;
+}
 
 export type Verdict =
-  | {
-      state: "failing";
-      /** The first leads the alert. */
-      firings: [Firing, ...Firing[]];
-      severity: Severity;
-      startedAt: number;
-      activeAt: number | undefined;
-    }
-  | { state: "healthy"; stoppedAt: number }
-  | { state: "unclear"; activeAt: number | undefined };
+  | ({ state: "failing"; activeAt: number } & Trouble)
+  | ({ state: "over"; stoppedAt: number } & Trouble)
+  | { state: "healthy"; stoppedAt: number; failed: number | undefined }
+  | { state: "unclear"; activeAt: number; keepOpen: boolean; failed: number | undefined }
+  | { state: "unwatched" };
 
-export interface Case extends Omit<Situation, "horizon"> {
-  item: Item | undefined;
-  /** The executions added since the last episode closed, where that was within the day and `daily` would fire. */
-  sinceLastEpisode?: Sample | undefined;
-  quietAfter: number;
-  stuckAfter: number;
-}
+/** An episode that was opened on a day's numbers is not closed a minute later. */
+const SHORTEST_EPISODE = 10 * MINUTE;
+/** Even an episode whose last runs failed ends, as unwatched, when its block has been gone for this long. */
+const GONE_AFTER = 35 * DAY;
 
-const LEADING_ORDER: readonly BlockRule[] = ["daily", "burst", "regression", "stuck"];
-
-/** What the statistics say of one block. */
-export function judge(facts: Case, now: number): Verdict {
-  const { block, rules, usual, significance } = facts;
-  const situation = { block, rules, usual, significance, horizon: now - (lastClosedAt(facts.item, now) ?? -Infinity) };
-  const episode = openEpisode(facts.item);
-
-  const present = firingNow(situation);
-  const stoppedAt = episode && present.length === 0 ? recoveredAt(situation, episode, now) : undefined;
-  if (stoppedAt !== undefined) return { state: "healthy", stoppedAt };
-
-  const lately = firingLately(situation, facts.sinceLastEpisode).filter((a) => !present.some((b) => a.rule === b.rule));
-  const [lead, ...others] = [...present, ...lately].sort(
-    (a, b) => LEADING_ORDER.indexOf(a.rule) - LEADING_ORDER.indexOf(b.rule),
+/** False for nearly every block at nearly every check. It must stay a few comparisons. */
+export function mayBeInTrouble(
+  { failures, failureCount, labelStreaks, durations, day }: Profile,
+  rules: BlockRules,
+): boolean {
+  return (
+    isInTrouble(failures) ||
+    failures.ended !== undefined ||
+    failureCount?.fired !== undefined ||
+    durations.stretch?.fired !== undefined ||
+    (labelStreaks.length > 0 && labelStreaks[0]?.fired !== undefined) ||
+    (!rules.failuresOnly && meetsThreshold(day.counted, rules))
   );
-  if (!lead && !episode) return { state: "unclear", activeAt: undefined };
-
-  const activeAt = block.overdue > 0 && lead?.rule === "stuck" ? now : lastActivity(situation, episode, now);
-  if (!lead || (episode && isIdle(episode, activeAt, facts.quietAfter, now))) return { state: "unclear", activeAt };
-  const startedAt = lead.rule === "stuck" ? pileStart(lead, facts.stuckAfter, now) : onset(situation, lead, now);
-  const firings: [Firing, ...Firing[]] = [lead, ...others];
-  return { state: "failing", firings, severity: severityOf(firings, situation), startedAt, activeAt };
 }
 
-/** Reaching the threshold is critical, however it was noticed: on a slow block only `regression` sees an outage. */
-function severityOf(firings: readonly Firing[], { rules }: Situation): Severity {
-  return firings.some((firing) => firing.rule !== "stuck" && meetsThreshold(firing, rules)) ? "critical" : "warning";
+/** Undefined when there is nothing to record. */
+export function judge(block: BlockState, now: number): Verdict | undefined {
+  const { profile, rules, episode } = block;
+  if (
+    rules.isIgnored ||
+    (episode && episode.rules.length > 0 && episode.rules.every((rule) => rules.off.includes(rule)))
+  ) {
+    return episode && { state: "unwatched" };
+  }
+  const ended = endedTrouble(block, now);
+  const present = presentTrouble(block, now);
+  const others = otherFindings(block, now);
+  if (!episode && !present && ended) {
+    const trouble = combine(block, ended, []);
+    if (trouble) return { state: "over", stoppedAt: ended.lastFailureAt, ...trouble };
+  }
+
+  const isHealthy = episode && !present && haveFailuresStopped(block, episode, ended, now);
+  // `daily` goes on firing long after the failures have stopped, so evidence of health overrules it.
+  const failures = isHealthy ? undefined : withDaily(block, present, now);
+  const trouble = combine(block, failures, others);
+  if (!episode) return trouble && { state: "failing", activeAt: activeAt(block, trouble, now), ...trouble };
+
+  const failed = (present ?? ended)?.failed;
+  const keepOpen = profile.failures.streak > 0 || profile.lastAt === 0;
+  if (trouble) {
+    const lastActive = activeAt(block, trouble, now);
+    const isIdle = now - Math.max(lastActive, episode.openedAt) >= quietAfter(block);
+    if (!isIdle || (keepOpen && trouble.findings[0].kind !== "label"))
+      return { state: "failing", activeAt: lastActive, ...trouble };
+    return { state: "unclear", activeAt: lastActive, keepOpen: false, failed };
+  }
+
+  const isDrained =
+    !episode.rules.includes("stuck") ||
+    !block.backlog ||
+    hasDrained(profile, block.backlog, rules, episode.startedAt, now);
+  if (isHealthy && isDrained && hasWorkedSince(block, episode)) {
+    const isAllFailures = episode.rules.every((rule) => isAboutFailures({ rule }));
+    const stoppedAt = isAllFailures
+      ? Math.max(ended?.lastFailureAt ?? profile.failures.calm.since, episode.lastFailureAt ?? 0)
+      : now;
+    return { state: "healthy", stoppedAt, failed };
+  }
+  if (now - Math.max(profile.lastAt, episode.activeAt) > GONE_AFTER) return { state: "unwatched" };
+  const isWaiting = !isDrained || (keepOpen && episode.rules.some((rule) => isAboutFailures({ rule })));
+  return {
+    state: "unclear",
+    activeAt: profile.lastAt,
+    keepOpen: isWaiting || now - profile.lastAt < quietAfter(block),
+    failed,
+  };
 }
 
-export function lastClosedAt(item: Item | undefined, now: number): number | undefined {
-  return item?.episodes.findLast(({ end }) => end && end.at <= now)?.end?.at;
+/** A scheduled job is idle only once it has skipped runs. */
+function quietAfter({ profile, rules, quietAfter }: BlockState): number {
+  return Math.max(quietAfter, 3 * (scheduledPeriod(profile, rules) ?? 0));
 }
 
-function lastActivity({ block }: Situation, episode: Episode | undefined, now: number): number | undefined {
-  const latest = timeline(block, now).find(({ finished }) => finished > 0);
-  // An hour's count says less of when than the episode already knows.
-  const isKnown = latest && episode && latest.to - latest.from === HOUR && episode.activeAt > latest.from;
-  return isKnown ? episode.activeAt : latest?.to;
+function activeAt({ profile }: BlockState, { findings }: Trouble, now: number): number {
+  if (findings.some(({ kind }) => kind === "stuck" || kind === "missed")) return now;
+  return findings.every(({ kind }) => kind === "label") ? findings[0].at : profile.lastAt;
 }
 
-function isIdle(episode: Episode, activeAt: number | undefined, quietAfter: number, now: number): boolean {
-  return now - Math.max(episode.openedAt, episode.activeAt, activeAt ?? 0) >= quietAfter;
+function otherFindings({ profile, rules, backlog, missed, closedAt }: BlockState, now: number): Finding[] {
+  const slowness = slow(profile.durations);
+  return [
+    backlog && stuck(profile, backlog, rules, now),
+    missed,
+    slowness && slowness.at > closedAt && slowness,
+  ].filter((finding) => !!finding);
 }
 
-function pileStart({ window }: Firing, stuckAfter: number, now: number): number {
-  return now - Math.max(stuckAfter, window - HOUR);
+function presentTrouble(block: BlockState, now: number): FailureTrouble | undefined {
+  const { profile, rules, closedAt } = block;
+  const counted = countedTrouble(block);
+  if (counted) return profile.failureCount && !haveStopped(profile.failureCount, now) ? counted : undefined;
+
+  const stretch = stretchTrouble(block);
+  const ofBlock = stretch && !isTroubleOver(profile, rules, now) ? stretch : undefined;
+  const label = rules.off.includes("streak") ? undefined : labelStreak(profile, closedAt);
+  if (label?.finding.kind !== "label") return ofBlock;
+  const { finding, tally } = label;
+  if (!ofBlock) return { findings: [finding], tally, lastFailureAt: finding.at, failed: finding.failed };
+  return { ...ofBlock, findings: [...ofBlock.findings, finding] };
 }
 
-function onset(situation: Situation, lead: Firing, now: number): number {
-  const { block, horizon } = situation;
-  const usual = healthyUsual(situation);
-  const between = Math.min(farAbove(usual ? rateOf(usual.failures) : 0), rateOf(lead) / 2);
-  const periods = timeline(block, now).filter(({ from }) => now - from <= horizon);
-  const score = ({ failed, finished }: { failed: number; finished: number }): number => failed - between * finished;
-  return runStart(periods, score)?.from ?? now - lead.window;
+function endedTrouble(block: BlockState, now: number): FailureTrouble | undefined {
+  const { profile, rules, closedAt } = block;
+  const counted = countedTrouble(block);
+  if (counted) return profile.failureCount && haveStopped(profile.failureCount, now) ? counted : undefined;
+
+  const stretch = stretchTrouble(block);
+  if (stretch && isTroubleOver(profile, rules, now)) return stretch;
+  const { ended } = profile.failures;
+  if (!ended || ended.stoppedAt <= closedAt) return undefined;
+  return {
+    findings: findingsOf(ended),
+    tally: ended.tally,
+    lastFailureAt: ended.stoppedAt,
+    failed: ended.counts.failed,
+  };
+}
+
+function stretchTrouble({ profile: { failures }, closedAt }: BlockState): FailureTrouble | undefined {
+  const { stretch, calm } = failures;
+  if (!stretch || !isInTrouble(failures) || calm.since <= closedAt) return undefined;
+  const { failed } = troubleCounts(failures);
+  return { findings: findingsOf(stretch), tally: stretch.tally, lastFailureAt: calm.since, failed };
+}
+
+function countedTrouble({ profile, rules, closedAt }: BlockState): FailureTrouble | undefined {
+  const finding = profile.failureCount && failureCount(profile.failureCount, rules);
+  if (finding?.kind !== "count" || finding.at <= closedAt) return undefined;
+  return { findings: [finding], tally: profile.failureCount?.tally, lastFailureAt: finding.at, failed: finding.failed };
+}
+
+function withDaily(block: BlockState, present: FailureTrouble | undefined, now: number): FailureTrouble | undefined {
+  const { profile, rules, closedAt } = block;
+  const { day, failures } = profile;
+  // Until the history has seen that an episode ended, the day's counts still hold its failures.
+  if (rules.failuresOnly || closedAt > day.counted.after) return present;
+
+  const recount = now - day.counted.after >= DAY ? block.recount : undefined;
+  const finding = recount
+    ? judgeDay(recount, failures.lastFailureAt, rules, now)
+    : daily(day, failures.lastFailureAt, rules, now);
+  if (finding?.kind !== "rate") return present;
+  if (present) return { ...present, findings: [...present.findings, finding] };
+  return { findings: [finding], tally: day.tally, recount, lastFailureAt: finding.at, failed: finding.failed };
+}
+
+/** Puts the findings together, without those that the settings rule out. */
+function combine(
+  block: BlockState,
+  failures: FailureTrouble | undefined,
+  others: readonly Finding[],
+): Trouble | undefined {
+  const { profile, rules, episode } = block;
+  const users = failures?.recount?.users ?? failures?.tally?.users.length;
+  const hitsTooFew = !episode && !rules.anyFailure && !!users && users < rules.minUsers;
+  const all = [...(hitsTooFew ? [] : (failures?.findings ?? [])), ...others];
+  const [lead, ...rest] = all.filter(({ rule }) => !rules.off.includes(rule));
+  if (!lead) return undefined;
+
+  const findings: Trouble["findings"] = [lead, ...rest];
+  if (!failures || !isAboutFailures(lead)) return { findings, severity: lead.severity, isOneUser: false };
+  const isOneUser =
+    !rules.anyFailure && hasManyUsers(profile.audience) && !!failures.tally && isOneUsers(failures.tally, rules);
+  const isCritical = findings.some(
+    (finding) => finding.severity === "critical" && !(isOneUser && isAboutFailures(finding)),
+  );
+  return { ...failures, findings, severity: isCritical ? "critical" : "warning", isOneUser };
+}
+
+/** Also for an episode whose trouble is not in the profile: one that `daily` or an earlier release opened. */
+function haveFailuresStopped(
+  block: BlockState,
+  episode: Episode,
+  ended: FailureTrouble | undefined,
+  now: number,
+): boolean {
+  const { profile, rules } = block;
+  if (rules.failuresOnly) {
+    return ended !== undefined || now - Math.max(episode.openedAt, profile.failureCount?.fired?.at ?? 0) >= CALM_TIME;
+  }
+  if (!episode.rules.some((rule) => isAboutFailures({ rule }))) return !meetsThreshold(profile.day.counted, rules);
+  if (ended && profile.failures.calm.since <= ended.lastFailureAt) return true;
+  if (now - episode.openedAt < SHORTEST_EPISODE) return false;
+  const isScheduled = scheduledPeriod(profile, rules) !== undefined;
+  return hasRecovered(profile.failures, episode.evidence.measure ?? { failed: 1, total: 1 }, isScheduled, now);
+}
+
+function hasWorkedSince({ profile, rules }: BlockState, episode: Episode): boolean {
+  return rules.failuresOnly || profile.failures.lastSuccessAt > episode.openedAt - (rules.anyFailure ? MINUTE : 0);
 }

@@ -1,47 +1,83 @@
 import * as z from "zod";
 import { causeClassSchema } from "../causes/cause.js";
-import { duration, glob, oneOrMany, regularExpression, share, wholeNumber } from "../input/values.js";
-import { MINUTE } from "../text/duration.js";
+import { cronExpression } from "../input/cron.js";
+import { link } from "../input/link.js";
+import {
+  duration,
+  glob,
+  labelGlobs,
+  oneOrMany,
+  regularExpression,
+  share,
+  timeZone,
+  wholeNumber,
+} from "../input/values.js";
+import { DAY, MINUTE, SECOND } from "../text/duration.js";
 import { isNamedBy } from "../text/glob.js";
 
-const blockRuleSchema = z.enum(["burst", "regression", "stuck", "daily"]);
+export const blockRuleSchema = z.enum(["burst", "regression", "streak", "daily", "stuck", "missed", "slow"]);
 export type BlockRule = z.output<typeof blockRuleSchema>;
 
 const threshold = share.describe("The share of failures at which `daily` and `burst` fire");
 const minExecutions = wholeNumber(1, 1_000_000).describe("Fewer executions than this prove nothing");
 const minUsers = wholeNumber(1, 1_000).describe("Failures that hit fewer users reach only the digest");
+const stuckAfter = duration(MINUTE, 7 * DAY).describe("A queued or running execution older than this is overdue");
 
-const overrideSchema = z.strictObject({
-  threshold: threshold.optional(),
-  minExecutions: minExecutions.optional(),
-  minUsers: minUsers.optional(),
-  off: z.array(blockRuleSchema).optional(),
-});
+const overrideSchema = z
+  .strictObject({
+    threshold: threshold.optional(),
+    minExecutions: minExecutions.optional(),
+    minUsers: minUsers.optional(),
+    off: z.array(blockRuleSchema).optional(),
+    stuckAfter: stuckAfter.optional(),
+    slowAfter: duration(SECOND / 100, 7 * DAY)
+      .optional()
+      .describe("An execution that takes longer is slow. Without it the limit is learned"),
+    anyFailure: z.boolean().optional().describe("Alert on every failure, also a single one"),
+    cron: cronExpression.optional().describe("When the block is due to start. Without it the schedule is learned"),
+    timeZone: timeZone.optional().describe("The time zone of `cron`. Default: UTC"),
+    every: duration(MINUTE, 366 * DAY)
+      .optional()
+      .describe("The longest time between two runs, in place of `cron`"),
+    grace: duration(MINUTE, 7 * DAY)
+      .optional()
+      .describe("How late a run of `cron` or `every` may be. Default: 15m"),
+    runbook: link.optional().describe("In place of `links.runbook`, with the same placeholders"),
+    owner: z.string().trim().min(1).max(100).optional().describe("Shown in the block's alerts"),
+  })
+  .refine(({ cron, every }) => !cron || !every, "expected cron or every, not both")
+  .refine(({ cron, timeZone }) => cron || !timeZone, "expected timeZone only beside cron")
+  .refine(({ cron, every, grace }) => cron || every || !grace, "expected grace only beside cron or every");
+type Override = z.output<typeof overrideSchema>;
 
 const ignoreSchema = z
   .strictObject({
     block: oneOrMany(glob).optional(),
     class: oneOrMany(causeClassSchema).optional(),
     pattern: regularExpression.optional().describe("Matched against the redacted message, ignoring case"),
+    labels: labelGlobs.optional().describe("Failures that have each of these labels, with a value that matches a glob"),
   })
-  .refine((rule) => Object.keys(rule).length > 0, "expected at least one of block, class and pattern");
+  .refine((rule) => Object.keys(rule).length > 0, "expected at least one of block, class, pattern and labels");
 export type IgnoreRule = z.output<typeof ignoreSchema>;
+
+export const DEFAULT_MIN_EXECUTIONS = 10;
+const DEFAULT_GRACE = 15 * MINUTE;
 
 export const ruleSettingsSchema = z.strictObject({
   threshold: threshold.default(0.5),
-  minExecutions: minExecutions.default(10),
+  minExecutions: minExecutions.default(DEFAULT_MIN_EXECUTIONS),
   minUsers: minUsers.default(1),
   off: z
     .array(z.enum([...blockRuleSchema.options, "no_data"]))
     .default([])
     .describe("Rules that never fire"),
-  stuckAfter: duration(MINUTE, 45 * MINUTE)
-    .prefault("10m")
-    .describe("A queued or running execution older than this is overdue"),
+  stuckAfter: stuckAfter.prefault("10m"),
   overrides: z.record(glob, overrideSchema).default({}).describe("By block name, id or glob; later entries win"),
   ignore: z.array(ignoreSchema).max(200).default([]).describe("Failures that match all of an entry leave the rates"),
 });
 export type RuleSettings = z.output<typeof ruleSettingsSchema>;
+
+export type Schedule = ({ cron: string; timeZone: string } | { every: number }) & { grace: number };
 
 /** The settings in force for one block. */
 export interface BlockRules {
@@ -49,19 +85,57 @@ export interface BlockRules {
   minExecutions: number;
   minUsers: number;
   off: readonly string[];
+  stuckAfter: number;
+  /** `stuckAfter` was set for this block, so even one overdue run of a rare job means something. */
+  hasOwnStuckAfter: boolean;
+  slowAfter: number | undefined;
+  anyFailure: boolean;
+  schedule: Schedule | undefined;
+  runbook: string | undefined;
+  owner: string | undefined;
+  /** An `ignore` entry covers all of the block. */
+  isIgnored: boolean;
+  /** The source stores no successes. */
+  failuresOnly: boolean;
 }
 
-export function rulesFor(settings: RuleSettings, block: { id: string; name: string }): BlockRules {
-  const { threshold, minExecutions, minUsers, off } = settings;
-  return Object.entries(settings.overrides)
-    .filter(([pattern]) => isNamedBy(pattern, block))
-    .reduce<BlockRules>(
-      (rules, [, override]) => ({
-        threshold: override.threshold ?? rules.threshold,
-        minExecutions: override.minExecutions ?? rules.minExecutions,
-        minUsers: override.minUsers ?? rules.minUsers,
-        off: override.off ?? rules.off,
-      }),
-      { threshold, minExecutions, minUsers, off },
-    );
+export function rulesFor(
+  settings: RuleSettings,
+  block: { id: string; name: string },
+  failuresOnly = false,
+): BlockRules {
+  const overrides = Object.entries(settings.overrides).flatMap(([pattern, override]) =>
+    isNamedBy(pattern, block) ? [override] : [],
+  );
+  const latest = <Key extends keyof Override>(key: Key): Override[Key] | undefined =>
+    overrides.findLast((override) => override[key] !== undefined)?.[key];
+  return {
+    threshold: latest("threshold") ?? settings.threshold,
+    minExecutions: latest("minExecutions") ?? settings.minExecutions,
+    minUsers: latest("minUsers") ?? settings.minUsers,
+    off: latest("off") ?? settings.off,
+    stuckAfter: latest("stuckAfter") ?? settings.stuckAfter,
+    hasOwnStuckAfter: latest("stuckAfter") !== undefined,
+    slowAfter: latest("slowAfter"),
+    anyFailure: latest("anyFailure") ?? false,
+    schedule: overrides.map(scheduleOf).findLast(Boolean),
+    runbook: latest("runbook"),
+    owner: latest("owner"),
+    isIgnored: settings.ignore.some(
+      (rule) => !rule.class && !rule.pattern && !rule.labels && rule.block?.some((name) => isNamedBy(name, block)),
+    ),
+    failuresOnly,
+  };
+}
+
+/** The blocks that the config names in full and gives a schedule. They are due even if they have never run. */
+export function scheduledNames({ overrides }: RuleSettings): string[] {
+  return Object.entries(overrides).flatMap(([name, override]) =>
+    scheduleOf(override) && !/[*?]/.test(name) ? [name] : [],
+  );
+}
+
+function scheduleOf({ cron, timeZone = "UTC", every, grace = DEFAULT_GRACE }: Override): Schedule | undefined {
+  if (cron) return { cron, timeZone, grace };
+  return every ? { every, grace } : undefined;
 }

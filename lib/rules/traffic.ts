@@ -1,114 +1,117 @@
+/** When a block runs: for each hour of the last two weeks, the number of minutes in which an execution finished. */
 import * as z from "zod";
-import { type BlockStats, FULL_MINUTES, HOURS } from "../source/source.js";
-import { HOUR } from "../text/duration.js";
-import { median } from "./statistics.js";
+import { HOUR, MINUTE } from "../text/duration.js";
+import type { Activity } from "./activity.js";
 
-/** What the `no_data` rule knows of the whole platform. */
 export const trafficSchema = z.object({
-  /** The fewest executions to be expected in the coming hour. */
-  perHour: z.number(),
-  /** The executions in the coming hour yesterday. */
-  yesterday: z.number(),
-  /** The longest usual pause, in minutes: a platform that works in batches has long ones. */
-  pause: z.number(),
-  firstSeenAt: z.number().optional(),
+  /** The clock hour that is being counted, from the epoch, and its minutes so far. */
+  hour: z.number(),
+  minutes: z.number(),
+  /** One character for each earlier hour, oldest first. It starts with the first hour in which the block was seen. */
+  earlier: z.string(),
 });
 export type Traffic = z.output<typeof trafficSchema>;
 
-/** Steady traffic of this much is never absent by chance, even if it comes in bunches. */
-const MISSED_EXECUTIONS = 30;
-const SHORTEST_SILENCE = 5;
-/** A silence this long may be a night, and traffic for this many hours a working day. */
-const NIGHT_HOURS = 3;
-const WORKING_DAY = { from: 7, to: 19 };
+const HOURS_A_WEEK = 168;
+/** Two weeks, and the hours beside the oldest. */
+const KEPT_HOURS = 2 * HOURS_A_WEEK + 12;
+const ZERO = "0".charCodeAt(0);
 
-export function learnTraffic(blocks: readonly BlockStats[], previous: Traffic | undefined, now: number): Traffic {
-  const hours = totals(HOURS, blocks, (block, hour) => block.hours?.[hour]?.total);
-  const oldest = hours.findLastIndex(Boolean);
-  if (oldest < 0) return previous ?? { perHour: 0, yesterday: 0, pause: 0 };
+export function newTraffic(): Traffic {
+  return { hour: 0, minutes: 0, earlier: "" };
+}
 
-  const firstSeenAt = Math.min(previous?.firstSeenAt ?? now, now - (oldest + 1) * HOUR);
-  const minutes = finishedByMinute(blocks, FULL_MINUTES);
-  const pause = Math.max((previous?.pause ?? 0) * 0.95, usualPause(hours, minutes));
-  if (firstSeenAt <= now - HOURS * HOUR) {
-    return { perHour: likeYesterday(hours, previous), yesterday: hours.at(-1) ?? 0, pause, firstSeenAt };
+export function addTraffic(traffic: Traffic, activity: Activity, lastAt: number): void {
+  moveTo(traffic, Math.floor(activity.at / HOUR));
+  const span =
+    Math.floor(activity.at / MINUTE) - Math.max(Math.floor(activity.from / MINUTE) - 1, Math.floor(lastAt / MINUTE));
+  const executions = activity.succeeded + activity.failed + activity.other;
+  traffic.minutes = Math.min(60, traffic.minutes + (span > 1 ? activeMinutes(executions, span) : span));
+}
+
+/** In how many minutes of a span some executions finish, if they come at random. */
+export function activeMinutes(executions: number, span: number): number {
+  return Math.round(span * (1 - Math.exp(-executions / span)));
+}
+
+export function encodeHours(minutes: number, hours = 1): string {
+  return String.fromCharCode(ZERO + minutes).repeat(hours);
+}
+
+function moveTo(traffic: Traffic, hour: number): void {
+  if (hour <= traffic.hour) return;
+  if (traffic.hour > 0) {
+    const idle = encodeHours(0, Math.min(KEPT_HOURS, hour - traffic.hour - 1));
+    traffic.earlier = (traffic.earlier + encodeHours(traffic.minutes) + idle).slice(-KEPT_HOURS);
   }
-  const perHour = !previous?.perHour && mayBeAsleep(hours, minutes) ? 0 : likeToday(hours, minutes, previous);
-  return { perHour, yesterday: perHour, pause, firstSeenAt };
+  traffic.hour = hour;
+  traffic.minutes = 0;
 }
 
-/** The least of the three hours around this time yesterday, so that a platform that sleeps at night is left to sleep. */
-function likeYesterday(hours: readonly number[], previous: Traffic | undefined): number {
-  const [next = 0, coming = 0] = hours.slice(-2);
-  const wakesWithinTheHour = hours.findIndex(Boolean) >= NIGHT_HOURS && coming < 0.9 * next;
-  return wakesWithinTheHour ? 0 : Math.min(previous?.yesterday ?? coming, coming, next, median(hours.filter(Boolean)));
-}
-
-/** On the first day, the least of the hours so far. The first and last with traffic may be parts of hours. */
-function likeToday(hours: readonly number[], minutes: readonly number[], previous: Traffic | undefined): number {
-  const latest = hours.findIndex(Boolean);
-  const whole = hours.slice(latest + 1, hours.findLastIndex(Boolean));
-  if (whole.length > 0) return Math.min(...whole);
-  // Two hours with traffic may be just the two parts of one batch.
-  const [last = 0, before = 0] = hours.slice(latest);
-  const areAlike = previous?.perHour !== 0 && Math.min(last, before) >= 0.9 * Math.max(last, before);
-  const isSteady = latest > 0 ? areAlike : longestPause(minutes) < SHORTEST_SILENCE;
-  return isSteady ? Math.min(last, before) : 0;
-}
-
-/** A platform that is silent when first seen, for hours or after a working day's traffic, may do so every night. */
-function mayBeAsleep(hours: readonly number[], minutes: readonly number[]): boolean {
-  const busy = hours.filter(Boolean).length;
-  const isSilent = !minutes.slice(0, SHORTEST_SILENCE).some(Boolean);
-  return hours.findIndex(Boolean) >= NIGHT_HOURS || (isSilent && busy >= WORKING_DAY.from && busy <= WORKING_DAY.to);
-}
-
-/** A pause is usual if the hour did its usual work in spite of it, or packed its work into batches. */
-function usualPause(hours: readonly number[], minutes: readonly number[]): number {
-  const [last = 0, ...earlier] = hours;
-  const usual = median(earlier.filter(Boolean));
-  const busy = minutes.filter(Boolean).length;
-  const isBatched = busy > 0 && last / busy >= (2 * usual) / FULL_MINUTES;
-  // Twice over, as the silences before and after an hourly batch are parts of one pause.
-  return last >= 0.9 * usual || isBatched ? Math.min(FULL_MINUTES, longestPause([...minutes, ...minutes])) : 0;
-}
-
-export type Pulse = { state: "beating" } | { state: "quiet" | "stopped"; minutes: number };
-
-/** Whether executions are finishing and, if not, whether that is unusual. */
-export function pulse(blocks: readonly BlockStats[], minutesSeen: number, traffic: Traffic | undefined): Pulse {
-  const minutes = finishedByMinute(blocks, minutesSeen);
-  const latest = minutes.findIndex(Boolean);
-  if (latest >= 0 && latest < SHORTEST_SILENCE) return { state: "beating" };
-
-  const longest = minutesSeen < FULL_MINUTES ? minutesSeen : Math.max(1, silentHours(blocks)) * 60;
-  const silent = latest >= 0 ? latest : longest;
-  const isUnusual = traffic && silent > 2 * traffic.pause && (traffic.perHour * silent) / 60 >= MISSED_EXECUTIONS;
-  return { state: isUnusual ? "stopped" : "quiet", minutes: silent };
-}
-
-function silentHours(blocks: readonly BlockStats[]): number {
-  const latest = totals(HOURS, blocks, (block, hour) => block.hours?.[hour]?.finished).findIndex(Boolean);
-  return latest < 0 ? HOURS : latest;
-}
-
-function finishedByMinute(blocks: readonly BlockStats[], length: number): number[] {
-  return totals(length, blocks, (block, minute) => block.minutes[minute]?.finished);
-}
-
-function totals(
-  length: number,
-  blocks: readonly BlockStats[],
-  count: (block: BlockStats, index: number) => number | undefined,
-): number[] {
-  return Array.from({ length }, (_, index) => blocks.reduce((sum, block) => sum + (count(block, index) ?? 0), 0));
-}
-
-function longestPause(minutes: readonly number[]): number {
-  let [run, longest] = [0, 0];
-  for (const count of minutes) {
-    run = count > 0 ? 0 : run + 1;
-    longest = Math.max(longest, run);
+/** Puts the hours of `older` before those of `traffic`. */
+export function prependTraffic(traffic: Traffic, older: Traffic): void {
+  if (traffic.hour === 0) {
+    Object.assign(traffic, older);
+    return;
   }
-  return longest;
+  const first = traffic.hour - traffic.earlier.length;
+  const before = { ...older };
+  moveTo(before, first);
+  if (older.hour === 0 || before.hour > first) return;
+  // Both may have a part of the hour in which they meet.
+  const shared = Math.min(60, before.minutes + (minutesIn(traffic, first) ?? traffic.minutes));
+  if (traffic.earlier === "") traffic.minutes = shared;
+  const own = traffic.earlier && encodeHours(shared) + traffic.earlier.slice(1);
+  traffic.earlier = (before.earlier + own).slice(-KEPT_HOURS);
+}
+
+/** Undefined for an hour that is not over, or before the block was seen. */
+export function minutesIn({ hour: present, earlier }: Traffic, hour: number): number | undefined {
+  const index = earlier.length - (present - hour);
+  return index >= 0 && index < earlier.length ? earlier.charCodeAt(index) - ZERO : undefined;
+}
+
+/** The past hours to compare `hour` with: the same time in the last two weeks, or in the first week on each day. */
+export function hoursLike(traffic: Traffic, hour: number): number[] {
+  const step = traffic.earlier.length >= HOURS_A_WEEK ? HOURS_A_WEEK : 24;
+  const first = traffic.hour - traffic.earlier.length;
+  const hours: number[] = [];
+  for (let past = hour - step; past >= first; past -= step) if (past < traffic.hour) hours.push(past);
+  return hours;
+}
+
+/**
+ * The fewest active minutes to expect in an hour. The hours beside it count too, so that neither the edge of a working
+ * day nor a change of daylight saving time raises an alarm. On the first day, the least of the whole hours so far.
+ */
+export function expectedMinutes(traffic: Traffic, hour: number): number {
+  const alike = hoursLike(traffic, hour).flatMap((past) => [past - 1, past, past + 1]);
+  const first = traffic.hour - traffic.earlier.length;
+  const hours = alike.length > 0 ? alike : Array.from(traffic.earlier, (_, index) => first + index);
+  // The block was first seen partway through its first hour.
+  const known = hours.flatMap((past) => (past > first ? (minutesIn(traffic, past) ?? []) : []));
+  return known.length > 0 ? Math.min(...known) : 0;
+}
+
+/**
+ * A silence is unusual when its chance is below e to the minus this. No pattern that repeats every hour gets there:
+ * the worst, 38 busy minutes and then 22 idle ones, reaches 22.
+ */
+const EVIDENCE = 30;
+
+/** When a silence that began at `from` becomes unusual for steady traffic, if it does within a week. */
+export function silentTooLongAt(traffic: Traffic, from: number): { at: number; minutesPerHour: number } | undefined {
+  let missing = EVIDENCE;
+  for (let start = from; start < from + HOURS_A_WEEK * HOUR; ) {
+    const hour = Math.floor(start / HOUR);
+    const end = (hour + 1) * HOUR;
+    const minutesPerHour = expectedMinutes(traffic, hour);
+    // Even a block that ran in every minute is allowed one idle minute in 400.
+    const perMinute = -Math.log(Math.max(1 / 400, 1 - minutesPerHour / 60));
+    const at = start + (missing / perMinute) * MINUTE;
+    if (perMinute > 0 && at <= end) return { at, minutesPerHour };
+    missing -= (perMinute * (end - start)) / MINUTE;
+    start = end;
+  }
+  return undefined;
 }

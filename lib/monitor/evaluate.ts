@@ -1,0 +1,169 @@
+/** The third stage of a check: from what is remembered to a verdict on each block. It is pure. */
+import { type Episode, pastOf, type Scope } from "../episodes/episode.js";
+import type { EpisodeRecorder } from "../episodes/recorder.js";
+import { ownWords, type Redacted } from "../redaction/redacted.js";
+import type { Backlog } from "../rules/activity.js";
+import type { Recount } from "../rules/daily.js";
+import type { Finding } from "../rules/finding.js";
+import { judge, mayBeInTrouble, type Verdict } from "../rules/judge.js";
+import { deadlineOf, isRareRun, learnedDeadline, retiredAfter } from "../rules/missed.js";
+import { judgePlatform, type PlatformVerdict, resumedAt } from "../rules/no-data.js";
+import { newProfile, type Profile } from "../rules/profile.js";
+import { type BlockRules, rulesFor, scheduledNames } from "../rules/settings.js";
+import { RUNS } from "../source/source.js";
+import { isNamedBy } from "../text/glob.js";
+import type { MonitorSettings } from "./settings.js";
+
+export const PLATFORM: Scope = { kind: "platform", id: "traffic", name: ownWords("The platform") };
+const FAILED_RUNS: Scope = { kind: "platform", id: "runs", name: ownWords("Runs") };
+
+export interface Block {
+  id: string;
+  name: Redacted;
+  profile: Profile;
+}
+
+export interface EvaluateInput {
+  blocks: ReadonlyMap<string, Block>;
+  /** Folded from the sum of all blocks' activities. */
+  platform: Profile;
+  backlogs: ReadonlyMap<string, Backlog>;
+  /** The last 24 hours as the database counts them, on a manual check and on the first tick. */
+  day?: ReadonlyMap<string, Recount> | undefined;
+  episodes: Pick<EpisodeRecorder, "item" | "open">;
+  settings: MonitorSettings;
+  now: number;
+}
+
+export interface BlockVerdict extends Block {
+  rules: BlockRules;
+  backlog: Backlog | undefined;
+  verdict: Verdict;
+}
+
+export interface Verdicts {
+  /** Only the blocks that are in trouble or have an open episode. */
+  blocks: BlockVerdict[];
+  platform: PlatformVerdict;
+}
+
+export function scopeOf({ id, name }: Pick<Block, "id" | "name">): Scope {
+  return id === RUNS ? FAILED_RUNS : { kind: "block", id, name };
+}
+
+export function evaluate(input: EvaluateInput): Verdicts {
+  const { backlogs, day, episodes, settings, now } = input;
+  const rulesOf = rulesCache(settings);
+  const isOff = settings.rules.off.includes("no_data") || settings.source.failuresOnly;
+  const platform: PlatformVerdict = isOff ? { state: "unwatched" } : judgePlatform(input.platform, now);
+  const open = openEpisodes(episodes);
+  const verdicts: BlockVerdict[] = [];
+
+  const consider = (block: Block): void => {
+    const { id, profile } = block;
+    const rules = rulesOf(block);
+    const backlog = backlogs.get(id);
+    const episode = open.get(id)?.episode;
+    const missed = missedRun(block, rules, backlog, episode, platform, input);
+    if (!episode && !missed && !backlog?.overdue && !day?.has(id) && !mayBeInTrouble(profile, rules)) return;
+
+    const closedAt = pastOf(episodes.item(scopeOf(block))).coveredUntil ?? 0;
+    const { quietAfter } = settings.episodes;
+    const verdict = judge(
+      { profile, rules, backlog, recount: day?.get(id), missed, episode, closedAt, quietAfter },
+      now,
+    );
+    if (verdict) verdicts.push({ ...block, rules, backlog, verdict });
+  };
+
+  for (const block of input.blocks.values()) consider(block);
+
+  const neverRun = namesNeverRun(input);
+  for (const name of neverRun) consider({ id: name, name: ownWords(name), profile: newProfile() });
+  for (const [id, { scope, episode }] of open) {
+    if (input.blocks.has(id) || neverRun.includes(id)) continue;
+    const block = { id, name: scope.name, profile: newProfile() };
+    // It waited for a first run, and the config has dropped the block or it has run under another id.
+    if (episode.rules.join() === "missed") {
+      verdicts.push({ ...block, rules: rulesOf(block), backlog: undefined, verdict: { state: "unwatched" } });
+    } else consider(block);
+  }
+  return { blocks: verdicts, platform };
+}
+
+/** The rules that fire on each block, for the check's answer. */
+export function firingRules({ blocks }: Verdicts): Map<string, string[]> {
+  return new Map(
+    blocks.flatMap(({ id, verdict }) =>
+      verdict.state === "failing" ? [[id, [...new Set(verdict.findings.map(({ rule }) => rule))]]] : [],
+    ),
+  );
+}
+
+function openEpisodes(episodes: EvaluateInput["episodes"]): Map<string, { scope: Scope; episode: Episode }> {
+  const open = new Map<string, { scope: Scope; episode: Episode }>();
+  for (const one of episodes.open()) {
+    if (one.scope.kind === "block") open.set(one.scope.id, one);
+    else if (one.scope.kind === FAILED_RUNS.kind && one.scope.id === FAILED_RUNS.id) open.set(RUNS, one);
+  }
+  return open;
+}
+
+function missedRun(
+  { id, profile }: Block,
+  rules: BlockRules,
+  backlog: Backlog | undefined,
+  episode: Episode | undefined,
+  platformVerdict: PlatformVerdict,
+  { platform, now }: EvaluateInput,
+): Finding | undefined {
+  // When runs stop, so do the blocks in them.
+  if (id === RUNS || rules.failuresOnly) return undefined;
+  const deadline = deadlineOf(profile, rules, backlog?.addedAt ?? 0, platform.firstAt, now);
+  if (!deadline || now < deadline.at) return undefined;
+  if (!rules.schedule && now - profile.lastAt > retiredAfter(profile)) return undefined;
+
+  if (!isRareRun(deadline) && !episode?.rules.includes("missed") && platformVerdict.state !== "unwatched") {
+    // A stop of the whole platform is one alert, and not one more for each block.
+    if (platformVerdict.state === "stopped") return undefined;
+    const resumed = resumedAt(platform);
+    if (resumed > profile.lastAt && now < (learnedDeadline(profile, resumed)?.at ?? Infinity)) return undefined;
+  }
+  const lastRunAt = Math.max(profile.cadence.lastAddedAt, backlog?.addedAt ?? 0) || undefined;
+  const severity = rules.schedule ? "critical" : "warning";
+  return {
+    kind: "missed",
+    rule: "missed",
+    severity,
+    since: deadline.dueAt,
+    at: now,
+    lastRunAt,
+    expected: deadline.expected,
+  };
+}
+
+/** The blocks with a declared schedule that have no profile. */
+function namesNeverRun({ blocks, settings }: EvaluateInput): string[] {
+  return scheduledNames(settings.rules).filter((name) => {
+    if (blocks.has(name)) return false;
+    for (const block of blocks.values()) if (isNamedBy(name, block)) return false;
+    return true;
+  });
+}
+
+const MAX_CACHED_RULES = 20_000;
+const cachedRules = new WeakMap<MonitorSettings, Map<string, { name: string; rules: BlockRules }>>();
+
+/** Matching every override against every block at every tick would be most of a replay's work. */
+function rulesCache(settings: MonitorSettings): (block: Block) => BlockRules {
+  const known = cachedRules.get(settings);
+  const cache = known && known.size < MAX_CACHED_RULES ? known : new Map<string, { name: string; rules: BlockRules }>();
+  cachedRules.set(settings, cache);
+  return (block) => {
+    const cached = cache.get(block.id);
+    if (cached?.name === block.name) return cached.rules;
+    const rules = rulesFor(settings.rules, block, settings.source.failuresOnly);
+    cache.set(block.id, { name: block.name, rules });
+    return rules;
+  };
+}

@@ -1,0 +1,33 @@
+import type { Evidence } from "../episodes/episode.js";
+import type { ActivityCause } from "../rules/activity.js";
+import type { MonitorSettings } from "./settings.js";
+
+const PLACEHOLDER = /\{(\w+)\}/g;
+
+/** Fills in the config's link templates. A link is left out if one of its placeholders has no value. */
+export function alertLinks(
+  templates: MonitorSettings["links"],
+  block: { id: string; name: string },
+  rule: string,
+  cause: ActivityCause | undefined,
+): Evidence["links"] {
+  const values = new Map([
+    ["block", block.name],
+    ["blockId", block.id],
+    ["rule", rule],
+    ["class", cause?.class ?? "unknown"],
+    ["executionId", cause?.ids?.execution],
+    ["runId", cause?.ids?.run],
+  ]);
+  const link = (label: string, template: string | undefined): Evidence["links"] => {
+    const names = [...(template ?? "").matchAll(PLACEHOLDER)].map(([, name = ""]) => name);
+    if (!template || names.some((name) => values.get(name) === undefined)) return [];
+    return [{ label, url: template.replace(PLACEHOLDER, (_, name: string) => encodePart(values.get(name) ?? "")) }];
+  };
+  return [...link("Runbook", templates.runbook), ...link("Example execution", templates.execution)];
+}
+
+/** Also the characters that `encodeURIComponent` leaves, since they would end a Markdown link. */
+function encodePart(text: string): string {
+  return encodeURIComponent(text).replace(/[!'()*~]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+}

@@ -1,0 +1,46 @@
+/** A few of the users and label values that a block has had lately: enough to tell "one" from "one of many". */
+import * as z from "zod";
+import { DAY } from "../text/duration.js";
+import type { Activity } from "./activity.js";
+
+const seenSchema = z.array(z.object({ key: z.string(), at: z.number() }));
+type Seen = z.output<typeof seenSchema>;
+
+export const audienceSchema = z.object({
+  users: seenSchema,
+  labels: z.array(z.object({ label: z.string(), values: seenSchema })),
+});
+export type Audience = z.output<typeof audienceSchema>;
+
+/** With fewer, one user's trouble is a large part of the block's work. */
+const MANY_USERS = 4;
+const SEVERAL_VALUES = 2;
+const REMEMBERED_FOR = 7 * DAY;
+
+export function addAudience(audience: Audience, { users, labels, at }: Activity): void {
+  if (users) note(audience.users, users, at, MANY_USERS);
+  for (const label in labels) {
+    const known = audience.labels.find((one) => one.label === label);
+    const values = known?.values ?? [];
+    note(values, labels[label] ?? {}, at, SEVERAL_VALUES);
+    if (!known) audience.labels.push({ label, values });
+  }
+}
+
+/** An entry is replaced when it is too old, so a full list of fresh ones costs one pass. */
+function note(seen: Seen, present: Record<string, unknown>, at: number, limit: number): void {
+  if (seen.length === limit && seen.every((entry) => at - entry.at < DAY)) return;
+  const fresh = Object.keys(present)
+    .slice(0, limit)
+    .map((key) => ({ key, at }));
+  const kept = seen.filter((entry) => at - entry.at < REMEMBERED_FOR && !fresh.some(({ key }) => key === entry.key));
+  seen.splice(0, limit, ...[...fresh, ...kept].slice(0, limit));
+}
+
+export function hasManyUsers({ users }: Audience): boolean {
+  return users.length >= MANY_USERS;
+}
+
+export function hasSeveralValues({ labels }: Audience, label: string): boolean {
+  return labels.some((one) => one.label === label && one.values.length >= SEVERAL_VALUES);
+}

@@ -1,0 +1,55 @@
+/**
+ * Page's cumulative sum. Each execution adds the log of how much likelier its outcome is for a failing block than for
+ * this block as usual. The sum never goes below zero, and where it last left zero is when the trouble began.
+ */
+import * as z from "zod";
+import type { Chances } from "./usual.js";
+
+export const cusumSchema = z.object({ score: z.number(), since: z.number(), failed: z.number(), total: z.number() });
+export type Cusum = z.output<typeof cusumSchema>;
+
+/** Successes in a row, or failures in a row. */
+export interface Run {
+  failed: boolean;
+  length: number;
+  /** The execution before it failed. */
+  followsFailure: boolean;
+  from: number;
+  at: number;
+}
+
+/** The sum stops this far above what it must reach, or a long outage would take hours to drain. */
+const HEADROOM = 2;
+
+export function newCusum(): Cusum {
+  return { score: 0, since: 0, failed: 0, total: 0 };
+}
+
+/**
+ * The score at which a sum fires. It grows with the traffic, which gives chance more tries, and a little faster than
+ * that: evidence costs a busy block seconds, and a rare one days.
+ */
+export function scoreNeeded(executionsPerDay: number): number {
+  return 1.5 * Math.log(Math.max(10, executionsPerDay)) + 2.5;
+}
+
+/** `failing` is the failure rate that the sum looks for. */
+export function addRun(sum: Cusum, run: Run, usual: Chances, failing: number, needed: number): void {
+  if (sum.score === 0) {
+    if (!run.failed) return;
+    sum.since = run.from;
+    sum.failed = 0;
+    sum.total = 0;
+  }
+  const first = score(run.failed, run.followsFailure ? usual.afterFailure : usual.afterSuccess, failing);
+  const next = run.length > 1 ? score(run.failed, run.failed ? usual.afterFailure : usual.afterSuccess, failing) : 0;
+  sum.score = Math.min(needed + HEADROOM, Math.max(0, sum.score + first + next * (run.length - 1)));
+  sum.total += run.length;
+  if (run.failed) sum.failed += run.length;
+}
+
+/** Where the block usually fails more than `failing`, as in a clump, an outcome says nothing. */
+function score(failed: boolean, usual: number, failing: number): number {
+  if (failing <= usual) return 0;
+  return Math.log(failed ? failing / usual : (1 - failing) / (1 - usual));
+}
