@@ -1,6 +1,8 @@
 import middy from "@middy/core";
 import type { Context } from "aws-lambda";
 import { queueWaker } from "../lib/delivery/wake.js";
+import { tableHistoryStore } from "../lib/history/store.js";
+import { blockPolicies } from "../lib/monitor/block-policy.js";
 import { parseEvent } from "../lib/monitor/event.js";
 import type { Result } from "../lib/monitor/monitor.js";
 import { runAction } from "../lib/monitor/run-action.js";
@@ -20,10 +22,14 @@ export function createHandler(host: Host): Handler<Result> {
     const redact = createRedactor(settings.redact.patterns);
     const channels = settings.recipients.map(({ name }) => name);
     const hasDatabase = Boolean(host.env.DATABASE_CLUSTER_ARN);
+    const [table, policies] = [dynamoTable(host), blockPolicies(settings)];
     return {
       settings,
+      written: host.settings(),
       redact,
-      table: dynamoTable(host),
+      table,
+      policies,
+      history: tableHistoryStore(table, (block) => policies.policyOf(block).rules),
       source: hasDatabase ? dataApiSource(host, settings.source, redact, () => timeLeft()) : undefined,
       wake: queueWaker(host, channels),
       clock: host.clock,

@@ -26,6 +26,9 @@ export const MAX_BLOCKS = 5_000;
 /** Stands for all blocks together, where a block's id is expected. */
 export const ALL_BLOCKS: Block = { id: "(all blocks)", name: ownWords("(all blocks)") };
 
+/** No override is for it. */
+const NO_BLOCK: Block = { id: "", name: ownWords("") };
+
 const blockSchema = z.object({
   id: z.string(),
   name: redactedSchema,
@@ -94,7 +97,7 @@ export function applySlice(
       if (id !== RUNS) addToSum(sums, Math.ceil(activity.at / (slice.move.summarized ? HOUR : MINUTE)), activity);
     }
   }
-  for (const sum of [...sums.values()].sort((a, b) => a.at - b.at)) addActivity(platform.profile, sum, rulesOf(platform));
+  for (const sum of [...sums.values()].sort((a, b) => a.at - b.at)) addActivity(platform.profile, sum, rulesOf(NO_BLOCK));
 
   addToHours(history.hourly, slice, (id) => blockOf(id).name);
   movePosition(position, slice.move);

@@ -7,11 +7,10 @@ import { type Collection, collection, FORMAT, type Table } from "../runtime/tabl
 import { DAY } from "../text/duration.js";
 import { type History, historySchema } from "./history.js";
 import { type HourTotals, hourOf } from "./hourly.js";
-import { PARTS_PARTITION, type Packed, pack, packedSchema, unpack } from "./packed.js";
+import { type Packed, pack, packedSchema, unpack } from "./packed.js";
 import { type Slice, sliceSchema } from "./slice.js";
 
 const [LOG, LATEST, TOTALS] = ["history#log", "history#latest", "history#totals"];
-export const HISTORY_PARTITIONS = [LOG, LATEST, TOTALS, PARTS_PARTITION];
 
 /** Without its slices, the history goes on from the checkpoint. Without that, it is learned again. */
 const RETENTION = { slice: 2 * DAY, checkpoint: 29 * DAY };

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { collection, type Table } from "../runtime/table.js";
 import { mapsAsEntries } from "./stored-map.js";
 
-export const PARTS_PARTITION = "history#parts";
+const PARTS_PARTITION = "history#parts";
 /** DynamoDB's items hold 400 KB. */
 const PART_LENGTH = 380_000;
 

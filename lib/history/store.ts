@@ -46,13 +46,18 @@ export function tableHistoryStore(table: Table, rulesOf: RulesOf): HistoryStore 
   };
 }
 
-/** For a replay, and for a dry run, which begins with what `original` holds. Nothing is stored. */
-export function memoryHistoryStore(original?: HistoryStore): HistoryStore {
+/** For a replay or a dry run. It begins with what `original` holds, unless that goes beyond `now`. Nothing is stored. */
+export function memoryHistoryStore(original?: HistoryStore, now = Infinity): HistoryStore {
   let kept: History | undefined;
   const save = async (history: History): Promise<boolean> => {
     history.hourly.open.clear();
     kept = history;
     return true;
   };
-  return { load: async () => ({ history: kept ?? (await original?.load())?.history, save }) };
+  return {
+    async load() {
+      const history = kept ?? (await original?.load())?.history;
+      return { history: history && history.position.readTo <= now ? history : undefined, save };
+    },
+  };
 }

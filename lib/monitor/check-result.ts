@@ -1,15 +1,10 @@
 import * as z from "zod";
 import { causeSchema } from "../causes/cause.js";
 import type { Open } from "../episodes/recorder.js";
-import { dayOf } from "../rules/firing.js";
-import { rateOf, type Sample } from "../rules/statistics.js";
-import { failuresIn } from "../rules/windows.js";
-import type { BlockStats } from "../source/source.js";
 import { formatDuration } from "../text/duration.js";
 import { formatCount, formatRate, plural } from "../text/numbers.js";
-import type { Assessed } from "./assess.js";
-import type { Seen } from "./look.js";
 import { resultSchema } from "./monitor.js";
+import type { BlockCount } from "./recount.js";
 
 const causeResultSchema = causeSchema.pick({ pattern: true, class: true, count: true });
 
@@ -32,7 +27,7 @@ export type BlockResult = z.output<typeof blockResultSchema>;
 
 export const checkResultSchema = resultSchema.extend({
   at: z.string(),
-  /** A day; on an ordinary tick, the last minutes, in which only blocks with trouble need be listed. */
+  /** What `blocks` covers: a day or, on an ordinary tick, the time since the last one. */
   windowSeconds: z.number(),
   dryRun: z.boolean(),
   /** The first line of every episode that is open after this check. */
@@ -49,16 +44,12 @@ export const MAX_RESULT_BYTES = 6_000_000;
 const MAX_OPEN_LINES = 1_000;
 const NAMES_SHOWN = 5;
 
-/** Firing blocks first, then by failures. `firing` says which blocks' rules count. */
-export function blockResults(blocks: readonly Assessed[], firing: ReadonlySet<string>, hours: boolean): BlockResult[] {
+/** Firing blocks first, then by failures. `firing` has the rules that fire on each block. */
+export function blockResults(blocks: readonly BlockCount[], firing: ReadonlyMap<string, string[]>): BlockResult[] {
   return blocks
-    .filter(({ raw, verdict }) => countsOf(raw).trials > 0 || verdict.state === "failing")
-    .map((one) => {
-      const { block, verdict } = one;
-      const { causes, ...counts } = blockResult(one, MAX_CAUSES);
-      const rules = verdict.state === "failing" && firing.has(block.id) ? verdict.firings.map(({ rule }) => rule) : [];
-      const byHour = hours ? block.hours?.map(({ total, failed }) => ({ total, failed })) : undefined;
-      return { ...counts, firing: rules, causes, hours: byHour };
+    .map((block) => {
+      const { causes, ...counts } = blockResult(block, MAX_CAUSES);
+      return { ...counts, firing: firing.get(block.id) ?? [], causes, hours: block.hours };
     })
     .sort(
       (a, b) =>
@@ -97,26 +88,14 @@ export function describeOpen({ scope, episode, state }: Open): string {
   return `${scope.name}: ${episode.evidence.summary}${state === "firing" ? "" : ` (${state})`}`.replace(/\s+/g, " ");
 }
 
-export function blockResult({ block, raw, day }: Seen, maxCauses: number): Omit<BlockResult, "firing"> {
-  const counts = countsOf(block);
-  return {
-    id: block.id,
-    name: block.name,
-    total: counts.trials,
-    failed: counts.hits,
-    errorRate: rateOf(counts),
-    ignored: countsOf(raw).hits - counts.hits,
-    estimated: day?.estimated ?? false,
-    causes: (day?.causes ?? []).slice(0, maxCauses).map((cause) => causeResultSchema.parse(cause)),
-  };
-}
-
-export function countsOf(block: BlockStats): Sample {
-  return block.hours ? dayOf(block) : failuresIn(block.minutes);
+export function blockResult(block: BlockCount, maxCauses: number): Omit<BlockResult, "firing"> {
+  const { id, name, total, failed, ignored, estimated } = block;
+  const causes = block.causes.slice(0, maxCauses).map((cause) => causeResultSchema.parse(cause));
+  return { id, name, total, failed, errorRate: total > 0 ? failed / total : 0, ignored, estimated, causes };
 }
 
 /** "2 blocks are firing: A, B. 1,200 of 50,000 executions failed (2.4%) in the last 24 h." */
-export function describeCheck(blocks: readonly BlockResult[], all: Sample, window: number, open: number): string {
+export function describeCheck(blocks: readonly BlockResult[], window: number, open: number): string {
   const names = blocks.filter(({ firing }) => firing.length > 0).map(({ name }) => name);
   const more = names.length > NAMES_SHOWN ? ` and ${formatCount(names.length - NAMES_SHOWN)} more` : "";
   const but = open > 0 ? `, but ${plural(open, "episode is", "episodes are")} open` : "";
@@ -124,9 +103,11 @@ export function describeCheck(blocks: readonly BlockResult[], all: Sample, windo
     names.length === 0
       ? `No block is firing${but}.`
       : `${plural(names.length, "block is", "blocks are")} firing: ${names.slice(0, NAMES_SHOWN).join(", ")}${more}.`;
+  const sum = (key: "total" | "failed"): number => blocks.reduce((all, block) => all + block[key], 0);
+  const [total, failed] = [sum("total"), sum("failed")];
   const counts =
-    all.trials === 0
+    total === 0
       ? "No executions"
-      : `${formatCount(all.hits)} of ${plural(all.trials, "execution")} failed (${formatRate(rateOf(all))})`;
+      : `${formatCount(failed)} of ${plural(total, "execution")} failed (${formatRate(failed / total)})`;
   return `${verdict} ${counts} in the last ${formatDuration(window)}.`.replace(/\s+/g, " ");
 }

@@ -1,37 +1,46 @@
-/** The five stages of a check. The schedule, a manual check, `replay` and the benchmarks all run these. */
 import type { EpisodeRecorder } from "../episodes/recorder.js";
+import { backlogsOf } from "../history/backlog.js";
 import type { History } from "../history/history.js";
 import type { Source } from "../source/source.js";
-import { type DayByBlock, evaluateHistory } from "./evaluate-history.js";
-import type { Verdicts } from "./evaluate.js";
+import { type EvaluateInput, evaluate, type Verdicts } from "./evaluate.js";
 import { explain } from "./explain.js";
 import type { Monitor } from "./monitor.js";
-import { type Effort, read, type Step } from "./read/read.js";
+import { type ReadOptions, read, type Step } from "./read/read.js";
+import type { DayCount } from "./recount.js";
 import { remember } from "./remember.js";
 
-export interface CheckOptions {
-  effort: Effort;
-  /** The last 24 hours as the database has them now. `daily` then judges these, and not the remembered counts. */
-  day?: DayByBlock | undefined;
+export interface CheckOptions extends ReadOptions {
   onStep?(step: Step): void;
 }
 
-/** `verdicts` is absent where the history does not end at this check's time: it is catching up, or a later check came first. */
-export async function check(
-  monitor: Monitor,
-  source: Source,
-  episodes: EpisodeRecorder,
-  { effort, day, onStep }: CheckOptions,
-): Promise<{ history: History; verdicts?: Verdicts }> {
+export interface Checked {
+  history: History;
+  recount: DayCount | undefined;
+  /** Absent where the history does not end at this check's time: it is still catching up, or a later check came first. */
+  verdicts?: Verdicts;
+}
+
+/** The five stages. The schedule, a manual check, `replay` and the benchmarks all run this. */
+export async function check(monitor: Monitor, source: Source, episodes: EpisodeRecorder, options: CheckOptions): Promise<Checked> {
   const { settings } = monitor;
   const { now } = episodes;
-  const stored = await monitor.history.load();
 
-  const news = await read(monitor, source, stored.history, episodes, effort);
-  const history = await remember(monitor, stored, news, now, onStep);
-  const verdicts = evaluateHistory(monitor, history, episodes, day);
-  const observed = verdicts ? explain(verdicts, { episodes, settings, now }) : [];
-  await episodes.record(observed, { refresh: day !== undefined });
+  const { recount, ...news } = await read(monitor, source, episodes, options);
+  const history = await remember(monitor, news, now, options.onStep);
+  if (history.position.readTo !== now) return { history, recount };
+  const verdicts = evaluate({ ...factsToJudge(monitor, history, recount), episodes, settings, now });
+  const observed = explain(verdicts, { episodes, settings, now });
+  await episodes.record(observed, { refresh: recount !== undefined });
 
-  return { history, ...(verdicts && { verdicts }) };
+  return { history, recount, verdicts };
+}
+
+function factsToJudge(
+  { policies }: Monitor,
+  { blocks, platform, position }: History,
+  recount: DayCount | undefined,
+): Pick<EvaluateInput, "blocks" | "platform" | "backlogs" | "day"> {
+  const backlogs = backlogsOf(position, (id) => policies.policyOf(blocks.get(id) ?? platform).rules.stuckAfter);
+  const counted = recount && [...recount.blocks, ...(recount.runs ? [recount.runs] : [])];
+  return { blocks, platform: platform.profile, backlogs, day: counted && new Map(counted.map((one) => [one.id, one])) };
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { parseInput } from "../input/problems.js";
 import { duration, glob, labelGlobs, moment } from "../input/values.js";
 import { DAY, MINUTE } from "../text/duration.js";
+import { executionsEventSchema } from "./executions-wire.js";
 import { topBlocks } from "./settings.js";
 
 const flag = z.boolean().default(false);
@@ -37,6 +38,7 @@ const actions = [
   z.strictObject({ action: z.literal("ack"), scope: glob, by: z.string().max(100).optional() }),
   z.strictObject({ action: z.literal("doctor") }),
   z.strictObject({ action: z.literal("history"), from: moment, to: moment }),
+  executionsEventSchema,
 ] as const;
 
 const eventSchema = z.discriminatedUnion("action", actions, {

@@ -4,14 +4,20 @@ import type { Redactor } from "../redaction/redact.js";
 import type { Clock, Telemetry } from "../runtime/host.js";
 import type { Table } from "../runtime/table.js";
 import type { Source } from "../source/source.js";
+import type { HistoryStore } from "../history/store.js";
+import type { BlockPolicies } from "./block-policy.js";
 import type { MonitorSettings } from "./settings.js";
 
 /** What every action of the monitor works with. */
 export interface Monitor {
   settings: MonitorSettings;
+  /** The same settings, as the user wrote them. */
+  written: unknown;
   table: Table;
   /** Absent when only reported events are watched. */
   source: Source | undefined;
+  history: HistoryStore;
+  policies: BlockPolicies;
   wake: Wake;
   redact: Redactor;
   clock: Clock;

@@ -39,7 +39,7 @@ export interface DayCount {
 
 export interface RecountOptions {
   ignores?(failure: Execution): boolean;
-  hours?: boolean;
+  hours?: boolean | undefined;
 }
 
 /** Made only for a block that has failures. */

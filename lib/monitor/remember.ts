@@ -1,8 +1,8 @@
 /** The second stage of a check: adds what was read to the history, and stores that in one write. */
-import { ALL_BLOCKS, applySlice, finishLearning, forgetRetiredBlocks, type History } from "../history/history.js";
+import { applySlice, finishLearning, forgetRetiredBlocks, type History } from "../history/history.js";
 import type { Slice } from "../history/slice.js";
-import type { Loaded } from "../history/store.js";
-import { forgetEndedTrouble, newProfile, type Profile, seedFromBaseline } from "../rules/profile.js";
+import { forgetEndedTrouble, newProfile, type Profile } from "../rules/profile.js";
+import { type Baseline, seedFromBaseline, seedPlatformFromBaseline, storedUsual } from "../rules/baseline.js";
 import type { BlockRules } from "../rules/settings.js";
 import type { Block } from "../source/source.js";
 import { HOUR } from "../text/duration.js";
@@ -13,13 +13,13 @@ import type { News, Step } from "./read/read.js";
 /** Returns the history to judge: this check's, or that of another which stored its own first. */
 export async function remember(
   monitor: Monitor,
-  loaded: Loaded,
-  { history, steps }: News,
+  { history, save, steps }: Omit<News, "recount">,
   now: number,
   onStep?: (step: Step) => void,
 ): Promise<History> {
   const rulesOf = (block: Block): BlockRules => monitor.policies.policyOf(block).rules;
-  const firstProfile = history.isNew && history.learning ? await profilesFromBaseline(monitor, history) : newProfile;
+  const baseline = history.isNew ? await baselineSlot(monitor.table).get() : undefined;
+  const firstProfile = (id: string): Profile => seededProfile(history.learning && baseline, id);
   let [count, last]: [number, Slice | undefined] = [0, undefined];
   for await (const step of steps) {
     applySlice(history, step.slice, rulesOf, step.progress, step.progress === history ? firstProfile : newProfile);
@@ -30,15 +30,16 @@ export async function remember(
 
   // A slice must be all that has changed. Whatever else does is stored as a checkpoint.
   const isCheckpoint = count > 1 || history.isNew || Math.floor(now / HOUR) > Math.floor(history.checkpointAt / HOUR);
-  if (isCheckpoint) tidy(history, now);
-  if (await loaded.save(history, isCheckpoint ? undefined : last)) return history;
+  if (baseline) seedPlatformFromBaseline(history.platform.profile, baseline);
+  if (isCheckpoint) prepareCheckpoint(history, now);
+  if (await save(history, isCheckpoint ? undefined : last)) return history;
   return (await monitor.history.load()).history ?? history;
 }
 
-function tidy(history: History, now: number): void {
+function prepareCheckpoint(history: History, now: number): void {
   const { learning, position, blocks, platform } = history;
   if (history.isNew && position.readTo === now) {
-    for (const { profile } of [platform, ...blocks.values()]) forgetEndedTrouble(profile);
+    for (const { profile } of [platform, ...blocks.values()]) forgetEndedTrouble(profile, now);
     history.isNew = false;
   }
   if (learning && learning.position.readTo >= learning.to) finishLearning(history);
@@ -47,14 +48,9 @@ function tidy(history: History, now: number): void {
   history.checkpointAt = now;
 }
 
-/** Until the older days have been learned, the baseline that a release with format 1 stored says what is usual. */
-async function profilesFromBaseline({ table }: Monitor, history: History): Promise<(id: string) => Profile> {
-  const baseline = await baselineSlot(table).get();
-  const seeded = (id: string): Profile => {
-    const profile = newProfile();
-    if (baseline) seedFromBaseline(profile, baseline, id);
-    return profile;
-  };
-  if (history.checkpointAt === 0) history.platform.profile = seeded(ALL_BLOCKS.id);
-  return seeded;
+/** Until the older days have been learned, the baseline that an earlier release stored says what is usual. */
+function seededProfile(baseline: Baseline | undefined, id: string): Profile {
+  const [profile, usual] = [newProfile(), storedUsual(baseline, id)];
+  if (usual) seedFromBaseline(profile, usual);
+  return profile;
 }

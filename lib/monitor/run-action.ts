@@ -1,4 +1,5 @@
-import { check } from "./check.js";
+import { runCheck } from "./run-check.js";
+import { executions } from "./executions.js";
 import { digest } from "./digest.js";
 import { doctor } from "./doctor.js";
 import type { MonitorEvent } from "./event.js";
@@ -11,7 +12,7 @@ import { testChannels } from "./test-channels.js";
 export function runAction(monitor: Monitor, event: MonitorEvent): Promise<Result> {
   switch (event.action) {
     case "check":
-      return check(monitor, event);
+      return runCheck(monitor, event);
     case "digest":
       return digest(monitor, event);
     case "status":
@@ -28,6 +29,8 @@ export function runAction(monitor: Monitor, event: MonitorEvent): Promise<Result
       return ack(monitor, event);
     case "doctor":
       return doctor(monitor);
+    case "executions":
+      return executions(monitor, event);
     case "history":
       return history(monitor, event);
   }

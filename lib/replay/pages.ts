@@ -3,7 +3,7 @@ import type { Episode, Kind, Scope, Severity } from "../episodes/episode.js";
 import { SECOND } from "../text/duration.js";
 import { isoTime } from "../text/time.js";
 
-/** An episode that would have been told. Its numbers and cause are those of its first message. */
+/** An episode that would have been sent. Its numbers and cause are those of its first message. */
 export interface Page {
   at: string;
   kind: Kind;
@@ -21,26 +21,26 @@ export interface Page {
   escalatedAt?: string | undefined;
   reminders: number;
   outcome: NonNullable<Episode["end"]>["outcome"] | "open";
-  /** When its end would have been told. */
+  /** When its end would have been sent. */
   closedAt?: string | undefined;
   /** From the start of the trouble to its end, or to the end of the replay. */
   durationSeconds: number;
   failedInAll?: number | undefined;
 }
 
-/** The page, once the episode's latest change has been told. `end` is the end of the replay. */
-export function tell(page: Page | undefined, scope: Scope, episode: Episode, end: number): Page {
-  const told = page ?? opening(scope, episode, end);
+/** The page, once the episode's latest change has been sent. `end` is the end of the replay. */
+export function updatePage(page: Page | undefined, scope: Scope, episode: Episode, end: number): Page {
+  const known = page ?? newPage(scope, episode, end);
   if (episode.end) {
     const { at, outcome, stoppedAt, failed } = episode.end;
     const durationSeconds = (stoppedAt - episode.startedAt) / SECOND;
-    return { ...told, outcome, closedAt: isoTime(at), durationSeconds, failedInAll: failed };
+    return { ...known, outcome, closedAt: isoTime(at), durationSeconds, failedInAll: failed };
   }
-  if (episode.change === "escalated") return { ...told, escalatedAt: isoTime(episode.changedAt) };
-  return episode.change === "reminder" ? { ...told, reminders: told.reminders + 1 } : told;
+  if (episode.change === "escalated") return { ...known, escalatedAt: isoTime(episode.changedAt) };
+  return episode.change === "reminder" ? { ...known, reminders: known.reminders + 1 } : known;
 }
 
-function opening(scope: Scope, episode: Episode, end: number): Page {
+function newPage(scope: Scope, episode: Episode, end: number): Page {
   const { summary, measure, causes } = episode.evidence;
   const [cause] = causes;
   return {

@@ -1,14 +1,10 @@
 import { classify } from "../causes/classify.js";
 import { compileUserPattern } from "../redaction/user-pattern.js";
 import type { Block, Execution } from "../source/source.js";
-import { isNamedBy, matchesGlob } from "../text/glob.js";
+import { isNamedBy, matchesLabels } from "../text/glob.js";
 import type { IgnoreRule } from "./settings.js";
 
 type Failure = Pick<Execution, "error" | "labels">;
-
-export function ignoresWholeBlock(rules: readonly IgnoreRule[], block: Block): boolean {
-  return rules.some((rule) => appliesTo(rule, block) && !rule.class && !rule.pattern && !rule.labels);
-}
 
 /** Whether a failure of this block is ignored. A pattern that is too slow matches nothing, and `onSlow` gets its name. */
 export function ignoreTest(
@@ -19,9 +15,8 @@ export function ignoreTest(
   const tests = rules.flatMap((rule, index) => {
     if (!appliesTo(rule, block)) return [];
     const pattern = rule.pattern === undefined ? undefined : compileUserPattern(rule.pattern, "i");
-    const wanted = Object.entries(rule.labels ?? {});
     return ({ error, labels }: Failure): boolean => {
-      if (!error || !wanted.every(([name, globs]) => hasLabel(labels?.[name], globs))) return false;
+      if (!error || !matchesLabels(rule.labels, labels)) return false;
       const matches = pattern ? pattern.test(error.message) : true;
       if (matches === undefined) onSlow(`rules.ignore[${index}].pattern ${JSON.stringify(rule.pattern)}`);
       return matches === true && (rule.class?.includes(classify(error.message).class) ?? true);
@@ -32,8 +27,4 @@ export function ignoreTest(
 
 function appliesTo(rule: IgnoreRule, block: Block): boolean {
   return rule.block?.some((glob) => isNamedBy(glob, block)) ?? true;
-}
-
-function hasLabel(value: string | undefined, globs: readonly string[]): boolean {
-  return value !== undefined && globs.some((glob) => matchesGlob(glob, value));
 }

@@ -33,7 +33,10 @@ export class Monitor extends BundledFunction {
     this.allowTable(["PutItem"], ["episodes", "silences", "monitor"]);
     this.allowTable(["BatchWriteItem"], ["episodes-archive"]);
     this.allowTable(["DeleteItem"], ["episodes"]);
-    if (config.database) allowDatabase(this, config.database);
+    if (config.database) {
+      this.allowTable(["GetItem", "Query", "PutItem", "BatchWriteItem"], ["history#*"]);
+      allowDatabase(this, config.database);
+    }
     this.addSchedules(config);
   }
 

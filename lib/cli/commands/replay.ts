@@ -7,7 +7,7 @@ import type { Replay, ReplayRequest } from "../../replay/replay.js";
 import type { Span } from "../../source/source.js";
 import { DAY, formatDuration, MINUTE, parseDuration, SECOND } from "../../text/duration.js";
 import { plural } from "../../text/numbers.js";
-import { formatTime, isoTime, parseTime, TIME_FORMS } from "../../text/time.js";
+import { formatTime, parseTime, TIME_FORMS } from "../../text/time.js";
 import { type TargetOptions, withTargetOptions } from "../options.js";
 import { formatTable, printResult, warn } from "../output.js";
 import { withTarget } from "../target.js";
@@ -37,18 +37,16 @@ async function run(options: Options): Promise<void> {
   }
   const span = spanOf(options);
   const config = options.config === undefined ? undefined : loadConfig(options.config);
-  const [{ replay }, { chapterSchema }] = await Promise.all([
+  const [{ replay }, { monitorPast }] = await Promise.all([
     import("../../replay/replay.js"),
-    import("../../monitor/history.js"),
+    import("../../replay/past.js"),
   ]);
   // A replay begins as a new deployment does, so it has no use for the state and need not wait for its lock.
   const result = await withTarget({ ...options, state: undefined, dryRun: true }, (target) => {
     warn(`Replaying ${formatTime(span.from)} to ${formatTime(span.to)}. Nothing is sent or stored.`);
     if (span.to > Date.now() + MINUTE)
       warn("--at is in the future: the time still to come may page as having no data.");
-    const read: ReplayRequest["read"] = async ({ from, to }) =>
-      chapterSchema.parse(await target.monitor({ action: "history", from: isoTime(from), to: isoTime(to) }));
-    return replay({ span, read, config, onProgress: progress() });
+    return replay({ span, past: monitorPast(target.monitor), config, onProgress: progress() });
   });
   if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
   printResult(options, result, formatReplay);

@@ -2,13 +2,13 @@
 import type { Cause } from "../../causes/cause.js";
 import { describeMessage } from "../../causes/fingerprint.js";
 import type { Redacted } from "../../redaction/redacted.js";
-import { type Activity, type ActivityCause, durationBucket, type Outcomes } from "../../rules/activity.js";
+import { type Activity, type ActivityCause, durationBucket, MAX_LABEL_VALUES, type Outcomes } from "../../rules/activity.js";
 import { getOrCreate, groupBy } from "../../text/maps.js";
 import type { BlockPolicy, PolicyOf } from "../block-policy.js";
 import type { Outcome } from "./outcomes.js";
 
 /** These bound the size of a slice. */
-const MOST = { runs: 100, causes: 5, failingUsers: 10, otherUsers: 3, labelValues: 50 };
+const MOST = { runs: 100, causes: 5, failingUsers: 10, otherUsers: 3 };
 
 /** `width` is a minute or, where the outcomes come from a summary and have no order, an hour. */
 export function toActivities(outcomes: Outcome[], width: number, policyOf: PolicyOf): Map<string, Activity[]> {
@@ -117,7 +117,7 @@ function labelsOf(outcomes: readonly Outcome[]): Activity["labels"] {
     }
   }
   if (!labels) return undefined;
-  const kept = [...labels].map(([name, values]) => [name, Object.fromEntries(mostFailing(values).slice(0, MOST.labelValues))]);
+  const kept = [...labels].map(([name, values]) => [name, Object.fromEntries(mostFailing(values).slice(0, MAX_LABEL_VALUES))]);
   return Object.fromEntries(kept);
 }
 

@@ -1,4 +1,4 @@
-import type { Scope } from "../../episodes/episode.js";
+import { pastOf, type Scope } from "../../episodes/episode.js";
 import type { EpisodeRecorder } from "../../episodes/recorder.js";
 import { ALL_BLOCKS, type History } from "../../history/history.js";
 import { RUNS } from "../../source/source.js";
@@ -15,7 +15,7 @@ export function newlyEndedEpisodes(history: History, episodes: EpisodeRecorder):
   for (const item of episodes.items.values()) {
     const id = blockIdOf(item.scope);
     const block = id === ALL_BLOCKS.id ? history.platform : history.blocks.get(id ?? "");
-    const at = item.episodes.findLast(({ end }) => end)?.end?.at ?? 0;
+    const at = pastOf(item).coveredUntil ?? 0;
     if (block && at > (block.episodeEndedAt ?? 0) && at <= episodes.now) ended.set(block.id, at);
   }
   return ended;

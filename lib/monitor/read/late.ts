@@ -16,6 +16,8 @@ export async function readLateRows(reading: Reading): Promise<number> {
   const { source, position, now } = reading;
   const hour = { from: position.recountFrom, to: position.recountFrom + HOUR };
   if (hour.to + WAIT > position.watermark) return hour.from;
+  // Hours that were first read long after they ended had no rows still to come.
+  if (hour.to + WAIT + 2 * HOUR < position.watermark) return Math.floor((position.watermark - WAIT) / HOUR) * HOUR;
 
   const sealed = position.sealed.get(hour.from) ?? new Map();
   const followed = [...position.followed.values()].filter(({ addedAt }) => addedAt > hour.from && addedAt <= hour.to);

@@ -2,31 +2,34 @@
 import type { EpisodeRecorder } from "../../episodes/recorder.js";
 import type { History, Progress } from "../../history/history.js";
 import type { Position } from "../../history/position.js";
+import type { Loaded } from "../../history/store.js";
 import { SourceError } from "../../source/diagnose.js";
 import type { Source } from "../../source/source.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../text/duration.js";
 import type { Monitor } from "../monitor.js";
+import { type DayCount, recountDay } from "../recount.js";
 import { successesDeletedUntil } from "./deleted-successes.js";
 import { newlyEndedEpisodes } from "./ended-episodes.js";
 import { MAX_ROWS, readSlice, type SliceRead, type SliceReader } from "./slice.js";
 import { ROWS_AT_ONCE, sourceHash, startHistory } from "./start.js";
 
-/** How much one check may read. */
-export interface Effort {
+export interface ReadOptions {
   /** A new history with more rows than this begins with the last day, and learns the older ones later. */
   rowsAtOnce: number;
   /** After this long, it begins no further step. The next check goes on from there. */
   time: number;
   /** Of the older days. */
   learningRows: number;
+  /** When to count the last 24 hours as well. `first`: for a new history, unless the table is large. */
+  recount: "always" | "first";
+  /** The recount is also by hour. */
+  hours?: boolean | undefined;
 }
 
-export const EFFORT = {
-  /** Done before the next tick begins. */
-  tick: { rowsAtOnce: ROWS_AT_ONCE, time: 40 * SECOND, learningRows: 100_000 },
-  manual: { rowsAtOnce: ROWS_AT_ONCE, time: 3 * MINUTE, learningRows: 0 },
-  replay: { rowsAtOnce: Infinity, time: Infinity, learningRows: 0 },
-} satisfies Record<string, Effort>;
+/** Done before the next tick begins. */
+export const TICK: ReadOptions = { rowsAtOnce: ROWS_AT_ONCE, time: 40 * SECOND, learningRows: 100_000, recount: "first" };
+export const MANUAL: ReadOptions = { rowsAtOnce: ROWS_AT_ONCE, time: 3 * MINUTE, learningRows: 0, recount: "always" };
+export const REPLAY: ReadOptions = { rowsAtOnce: Infinity, time: Infinity, learningRows: 0, recount: "first" };
 
 /** The rows of one step that is summed in SQL: a few seconds of work. */
 const SUMMARY_ROWS = 500_000;
@@ -39,25 +42,29 @@ export interface Step extends SliceRead {
 }
 
 export interface News {
+  /** As it was before these steps. */
   history: History;
+  save: Loaded["save"];
   /** Usually one. Each is read when the one before it has been applied, so that memory stays flat. */
   steps: AsyncIterable<Step>;
+  /** The last 24 hours as the database has them now. `daily` then judges these, and not the remembered counts. */
+  recount: DayCount | undefined;
 }
 
 export async function read(
   monitor: Monitor,
   source: Source,
-  stored: History | undefined,
   episodes: EpisodeRecorder,
-  effort: Effort,
+  options: ReadOptions,
 ): Promise<News> {
   const { settings, policies, clock, telemetry } = monitor;
   const { now } = episodes;
-  const deadline = clock.now() + effort.time;
+  const deadline = clock.now() + options.time;
+  const { history: stored, save } = await monitor.history.load();
   const history =
     stored?.source === sourceHash(settings)
       ? stored
-      : await startHistory({ source, settings, episodes, replaced: stored, rowsAtOnce: effort.rowsAtOnce });
+      : await startHistory({ source, settings, episodes, replaced: stored, rowsAtOnce: options.rowsAtOnce });
   const lookback = "lookback" in settings.source ? settings.source.lookback : HOUR;
   const reader: SliceReader = { source, policyOf: policies.policyOf, lookback };
 
@@ -76,7 +83,7 @@ export async function read(
 
   async function* olderRows(learning: NonNullable<History["learning"]>): AsyncGenerator<Step> {
     const { position } = learning;
-    for (let rows = 0; rows < effort.learningRows && position.readTo < learning.to && clock.now() < deadline; ) {
+    for (let rows = 0; rows < options.learningRows && position.readTo < learning.to && clock.now() < deadline; ) {
       const step = await readSlice(reader, learning, Math.min(learning.to, position.readTo + stepWidth(position)), "past");
       rows += step.slice.move.addedRows;
       yield { ...step, progress: learning };
@@ -97,7 +104,12 @@ export async function read(
     }
   }
 
-  return { history, steps: steps() };
+  const isSmallAndNew = history !== stored && history.position.perDay <= ROWS_AT_ONCE;
+  const recount =
+    options.recount === "always" || isSmallAndNew
+      ? await recountDay(source, now, { hours: options.hours, ignores: (one) => policies.policyOf(one.block).ignores(one) })
+      : undefined;
+  return { history, save, steps: steps(), recount };
 }
 
 /** As much time as holds the rows that are read one by one or, on a busy table, summed in one go. */

@@ -31,6 +31,8 @@ export interface SliceReader {
 
 export interface SliceRead {
   slice: Slice;
+  /** Where the position stood before. */
+  from: number;
   oddRows: number;
 }
 
@@ -78,7 +80,7 @@ export async function readSlice(reader: SliceReader, progress: Progress, to: num
     pooled: reading.pool.hasPooled,
     endedEpisodes: new Map(),
   };
-  return { slice, oddRows: reading.oddRows };
+  return { slice, from: span.from, oddRows: reading.oddRows };
 }
 
 function isSame(a: Checksum, b: Checksum): boolean {

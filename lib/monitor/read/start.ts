@@ -55,7 +55,7 @@ export async function startHistory({ source, settings, episodes, replaced, rowsA
 
 async function pastEpisodes(episodes: EpisodeRecorder): Promise<Map<string, Span[]>> {
   const spans = new Map<string, Span[]>();
-  for (const item of [...(await episodes.archived()), ...episodes.items.values()]) {
+  for (const item of await episodes.allItems()) {
     const block = blockIdOf(item.scope);
     for (const { startedAt, end } of item.episodes) {
       if (block === undefined || !end || end.at > episodes.now) continue;

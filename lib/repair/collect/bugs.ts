@@ -2,9 +2,9 @@ import type { Cause } from "../../causes/cause.js";
 import { causeCollector } from "../../causes/group.js";
 import { openEpisode } from "../../episodes/episode.js";
 import { itemStore } from "../../episodes/store.js";
-import { surveyFailures } from "../../monitor/survey.js";
+import { recountDay } from "../../monitor/recount.js";
 import type { Source } from "../../source/source.js";
-import { DAY, HOUR } from "../../text/duration.js";
+import { HOUR } from "../../text/duration.js";
 import type { BugReport } from "../code/location.js";
 import { labelledIssues } from "../github/issues.js";
 import { stepOf } from "../pipeline/pipeline.js";
@@ -13,7 +13,7 @@ import { type Bug, byUrgency } from "../runs/bug.js";
 import type { Services } from "../services.js";
 
 const PRIORITY = { critical: 1, warning: 2, info: 3, recurring: 3, issue: 4 } as const;
-/** The day's query is the costly one, so it runs no more often than the monitor's own. */
+/** Counting a whole day is costly for the database. */
 const SURVEY_EVERY = HOUR;
 const MAX_SURVEYED = 20;
 const MAX_BLOCKS = 10;
@@ -56,7 +56,7 @@ export async function bugsInDatabase(
   services: Services & { source: Source | undefined },
   known: readonly Bug[],
 ): Promise<Bug[]> {
-  const { source, store, host, settings } = services;
+  const { source, store, host } = services;
   const now = host.clock.now();
   const { survey } = await store.schedule();
   if (!source) return [];
@@ -64,15 +64,9 @@ export async function bugsInDatabase(
   // Noted first, so that a database that fails the query is not asked again at every tick.
   await store.schedule((schedule) => ({ ...schedule, survey: { at: now, bugs: [] } }));
 
-  const { minCount } = stepOf(settings.pipeline, "collect").config;
-  const blocks = (await source.day({ now, stuckAfter: DAY }))
-    .map(({ id, name, hours = [] }) => ({ id, name, failed: hours.reduce((sum, { failed }) => sum + failed, 0) }))
-    .filter(({ failed }) => failed >= minCount);
-  const surveys = await surveyFailures(source, { by: "added", span: { from: now - DAY, to: now } }, blocks);
-  const found = blocks.flatMap(({ id, name }) =>
-    worthMending(services, surveys.get(id)?.causes ?? []).map((cause) =>
-      bugOfCause(cause, PRIORITY.recurring, { id, name }),
-    ),
+  const { blocks } = await recountDay(source, now);
+  const found = blocks.flatMap(({ id, name, causes }) =>
+    worthMending(services, causes).map((cause) => bugOfCause(cause, PRIORITY.recurring, { id, name })),
   );
   const bugs = newBugs(found, known).slice(0, MAX_SURVEYED);
   await store.schedule((schedule) => ({ ...schedule, survey: { at: now, bugs } }));

@@ -1,7 +1,7 @@
 import type { Cause } from "../../causes/cause.js";
 import { causeCollector } from "../../causes/group.js";
-import { MAX_PER_SURVEY } from "../../monitor/survey.js";
-import type { Source, Span } from "../../source/source.js";
+import { getOrCreate } from "../../text/maps.js";
+import { RUNS, type Source } from "../../source/source.js";
 import { DAY, HOUR } from "../../text/duration.js";
 import type { Bug } from "../runs/bug.js";
 import type { Comparison, Sample } from "./verdict.js";
@@ -11,7 +11,7 @@ type Side = "patched" | "baseline";
 /** Failures by fingerprint, by block. */
 type Failures = Map<string, Map<string, number>>;
 
-/** Besides the bug's own, those that failed most under the patch. Each costs the database a query. */
+/** Besides the bug's own, those that failed most under the patch. */
 const MAX_OTHER_BLOCKS = 10;
 
 export interface Observation {
@@ -30,54 +30,43 @@ export async function measure(
   { began, since, now, cohort }: Observation,
 ): Promise<Comparison> {
   const after = { from: since, to: now };
-  const hasCohorts = (await source.cohorts?.(cause.blocks[0] ?? "", { from: now, to: now })) !== undefined;
+  const { hasCohorts } = await source.traits();
   const before = hasCohorts ? after : { from: began - Math.max(HOUR, now - since), to: began };
-
-  const stats = await source.day({ now, stuckAfter: DAY });
-  const failing = stats.filter(({ hours }) => hours?.some(({ failed }) => failed > 0)).map(({ id }) => id);
-  const candidates = [...new Set([...cause.blocks, ...failing])];
-  const count = (span: Span): ReturnType<Source["countSince"]> =>
-    source.countSince(new Map(candidates.map((id) => [id, span.from])), "finished", span.to);
-  const afterCounts = await count(after);
-  const beforeCounts = hasCohorts ? afterCounts : await count(before);
-
-  // A flood is sampled. Thinning the executions alike keeps the rates, and the statistics honest.
-  const flood = [...afterCounts.values(), ...beforeCounts.values()].reduce((sum, { failed }) => sum + failed, 0);
-  const share = Math.min(1, (2 * MAX_PER_SURVEY) / Math.max(1, flood));
 
   const collector = causeCollector();
   const example = collector.add(cause.example);
   const failures: Record<Side, Failures> = { patched: new Map(), baseline: new Map() };
+  const totals: Record<Side, Map<string, number>> = { patched: new Map(), baseline: new Map() };
+  let [failed, read] = [0, 0];
   for (const span of new Set([after, before])) {
-    const counts = [...(span === after ? afterCounts : beforeCounts)].filter(([, { failed }]) => failed > 0);
-    const blocks = new Map(counts.map(([id, { failed }]) => [id, { expected: failed, share, users: false }]));
-    for await (const page of source.failures({ window: { by: "finished", span, reach: "day" }, blocks })) {
-      for (const failure of page) {
-        const side = failures[(hasCohorts ? failure.cohort === cohort : span === after) ? "patched" : "baseline"];
-        const [tally, fingerprint] = [
-          side.get(failure.block) ?? new Map<string, number>(),
-          collector.add(failure.message),
-        ];
-        side.set(failure.block, tally.set(fingerprint, (tally.get(fingerprint) ?? 0) + 1));
+    // An execution can finish long after it was added.
+    for await (const page of source.summarize({ from: span.from - DAY, to: span.to }, { now, cohortsFinishedIn: span })) {
+      for (const execution of page) {
+        const { block, count, error } = execution;
+        if (block.id === RUNS) continue;
+        const side = (hasCohorts ? execution.cohort === cohort : span === after) ? "patched" : "baseline";
+        add(totals[side], block.id, count);
+        if (!error) continue;
+        add(getOrCreate(failures[side], block.id, () => new Map<string, number>()), collector.add(error.message), count);
+        [failed, read] = [failed + count, read + 1];
       }
     }
   }
+  // A flood is sampled. Thinning all the counts alike keeps the rates, and the statistics honest.
+  const share = failed > 0 ? read / failed : 1;
 
   const { causeOf } = collector.finish();
   const targets = [example, cause.fingerprint].map((fingerprint) => causeOf.get(fingerprint));
   const blocks = [...new Set([...cause.blocks, ...worst(failures.patched)])];
-  const canary = new Map<string, number>();
-  for (const id of hasCohorts ? blocks : [])
-    canary.set(id, (await source.cohorts?.(id, after))?.get(cohort)?.total ?? 0);
 
-  const sample = (side: Side, executionsOf: (block: string) => number): Sample => {
+  const sample = (side: Side): Sample => {
     const executions = (ids: string[]): number =>
-      Math.round(share * ids.reduce((sum, id) => sum + executionsOf(id), 0));
+      Math.round(share * ids.reduce((sum, id) => sum + (totals[side].get(id) ?? 0), 0));
     const others = new Map<string, { count: number } & Pick<Cause, "pattern" | "class">>();
     let targeted = 0;
     for (const id of blocks) {
-      for (const [fingerprint, count] of failures[side].get(id) ?? []) {
-        const found = causeOf.get(fingerprint);
+      for (const [fingerprint, all] of failures[side].get(id) ?? []) {
+        const [found, count] = [causeOf.get(fingerprint), Math.round(share * all)];
         if (!found) continue;
         if (targets.includes(found) && cause.blocks.includes(id)) targeted += count;
         else others.set(found.fingerprint, { ...found, count: count + (others.get(found.fingerprint)?.count ?? 0) });
@@ -87,9 +76,13 @@ export async function measure(
   };
   return {
     method: hasCohorts ? "cohort" : "before_after",
-    patched: sample("patched", (id) => canary.get(id) ?? afterCounts.get(id)?.total ?? 0),
-    baseline: sample("baseline", (id) => Math.max(0, (beforeCounts.get(id)?.total ?? 0) - (canary.get(id) ?? 0))),
+    patched: sample("patched"),
+    baseline: sample("baseline"),
   };
+}
+
+function add(counts: Map<string, number>, key: string, count: number): void {
+  counts.set(key, (counts.get(key) ?? 0) + count);
 }
 
 function worst(failures: Failures): string[] {
