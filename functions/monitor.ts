@@ -17,7 +17,7 @@ export function createHandler(host: Host): Handler<Result> {
 
   const monitor = once(() => {
     const settings = monitorSettingsSchema.parse(host.settings());
-    const redact = createRedactor(settings.redact.patterns);
+    const redact = createRedactor(settings.redact);
     const channels = settings.recipients.map(({ name }) => name);
     const hasDatabase = Boolean(host.env.DATABASE_CLUSTER_ARN);
     return {

@@ -25,6 +25,8 @@ const MESSAGE_FIELDS = [
 const SAYS_ONLY_THAT_IT_FAILED =
   /^(?:(?:an?|bad|invalid|internal|server|unknown|unexpected|validation|request|input|parameters?|arguments?|unprocessable|entity|errors?|occurred|failed|failure|forbidden|unauthorized|conflict)(?: |\.?$)){1,6}$/i;
 const CODE_FIELD = /^(?:(?:err|error_?)?(?:code|type)|status|reason|error|__type|param|field|quotaid)$/;
+/** Where a serialised exception keeps its type. */
+const TYPE_FIELD = /^(?:(?:error_?)?(?:name|class)|kind|exc(?:eption)?(?:_?(?:type|class|name))?)$/;
 const STATUS_FIELD = /^(?:code|status|(?:http_?)?status_?code|http_?status)$/;
 
 /** Fields are picked out and not parsed: a body may be JSON, a Python repr or Node's inspection, and is often cut short. */
@@ -44,9 +46,11 @@ export function readJsonBody(text: string): Body | undefined {
       ? unescaped(rest.slice(quoted.start, quoted.end))
       : (/^-?\d+|^\[[^[\]{}]*\]/.exec(rest.slice(at, at + 300))?.[0] ?? "");
     FIELD.lastIndex = quoted?.end ?? at;
-    isError ||= /^err|^(?:code|status|type|detail)/.test(name);
+    const namesException = TYPE_FIELD.test(name) && /^[\w.]{1,80}(?:Error|Exception)$/.test(value);
+    isError ||= namesException || /^err|^(?:code|status|type|detail)/.test(name);
 
     if (STATUS_FIELD.test(name) && /^[45]\d\d$/.test(value)) body.status ??= Number(value);
+    else if (namesException) body.codes.push(value);
     else if (name === "loc" || (name === "path" && value.startsWith("[")))
       body.codes.push(value.match(/[A-Za-z_]\w*/g)?.join(".") ?? "");
     else if (CODE_FIELD.test(name) && /^[\w.#[\]-]{1,80}$/.test(value)) {

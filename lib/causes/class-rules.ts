@@ -1,4 +1,5 @@
 import type { Cause, CauseClass } from "./cause.js";
+import { IN_OTHER_LANGUAGES } from "./other-languages.js";
 
 export type Classification = Pick<Cause, "class" | "transient" | "hint">;
 
@@ -11,7 +12,7 @@ const TRANSIENT = true;
 const NEEDS_A_PERSON = false;
 
 function rule(name: CauseClass, transient: boolean, hint: string, ...signs: string[]): Rule {
-  return { class: name, transient, hint, sign: new RegExp(`\\b(?:${signs.join("|")})`) };
+  return { class: name, transient, hint, sign: new RegExp(`(?<![a-z\\d])(?:${signs.join("|")})`) };
 }
 
 const ALLOWANCE = "The allowance for this period is spent. Raise it or use another account; retries will not help.";
@@ -37,16 +38,43 @@ export const SURE_DEFECT = rule(
   "is not (?:a function|a constructor|defined|iterable)|object is not (?:subscriptable|callable)",
   "unexpected keyword argument|required positional argument",
   "^(?:key|attribute|name|index|unbound local|reference|import|module not found) error",
+  // Python's own wording, which is all that is left where a platform stores only `str(e)`.
+  "object (?:is not (?:reversible|an iterator|a mapping|awaitable)|does not support|cannot be interpreted)|has no len\\(",
+  "can't be used in 'await'|(?:not enough|too many) values to unpack|cannot unpack non|can only (?:concatenate|join an)",
+  "indices must be integers|unhashable type|cannot access (?:local|free) variable|not supported between instances",
+  "changed size during iteration|takes (?:\\w+ ){1,4}positional argument|multiple values for (?:keyword )?argument",
+  "offset naive and offset aware|bad operand type|can't multiply sequence|pop from (?:an )?empty|required keyword only",
+  "(?:arg is an empty sequence|iterable argument is empty)|cannot import name|bytes like object is required|expected str instance",
+  "expected string or (?:bytes|buffer)|must be (?:an? )?(?:str|real number|mapping)\\b[^.]{0,60}, not |truth value of an? (?:array|series|data frame)",
+  "argument of type .{1,40} is not|not all arguments converted|(?:cannot|can't) pickle|can't instantiate abstract",
+  // JavaScript's, Ruby's, PHP's and Rust's.
+  "circular structure|assignment to constant|before initialization|cannot convert undefined or null|cannot use 'in' operator",
+  "(?:undefined|null) is not an object|reduce of empty array|serialize a big int|no implicit conversion|wrong number of arguments \\(given",
+  "call to (?:a member function|undefined)|undefined (?:array key|local variable)|on a `none` value|object reference not set",
 );
 
 /** Words that settle the class whatever the status is, the most telling first: an empty account arrives as 429 or 400. */
 export const DECISIVE: readonly Rule[] = [
   SURE_DEFECT,
   rule(
+    "unknown",
+    NEEDS_A_PERSON,
+    "The model's reply was not in the format that the block expects. Check the prompt, the schema and the model.",
+    "^your previous response",
+  ),
+  rule(
+    "invalid_input",
+    NEEDS_A_PERSON,
+    "A person refused this step. Nothing is broken.",
+    "(?:rejected|declined) by (?:the )?(?:reviewer|user|approver|human)",
+  ),
+  rule(
     "quota",
     NEEDS_A_PERSON,
     ALLOWANCE,
     "per (?:day|month)|(?:daily|weekly|monthly) (?:\\w+ ){0,3}(?:quota|limit|allowance)|calls / month",
+    "[rt]pd\\b|(?:requests|tokens|calls|messages) ?(?:/ ?|a )(?:day|month)|per (?:week|24 ?h)|24 hour (?:\\w+ ){0,2}(?:limit|quota)",
+    "(?:limit|quota|requests|allowance|messages) (?:\\w+ )?(?:for|of) (?:today|the day|th(?:is|e) (?:month|week|billing))|today's (?:\\w+ )?(?:limit|quota)|(?:again|back|resets?) tomorrow",
   ),
   rule("rate_limit", TRANSIENT, SLOW_DOWN, "per (?:min|sec)", "[rt]pm\\b"),
   rule(
@@ -58,6 +86,12 @@ export const DECISIVE: readonly Rule[] = [
     "exceeded your (?:current )?quota|(?:spend(?:ing)?|usage|billing|hard|plan) (?:limit|cap)",
     "budget (?:\\w+ ){0,2}exceeded|exceeded budget|payment required",
     "billing (?:error|not active|is not|to be enabled)|(?:exhausted|negative) balance|service quota exceeded",
+    "credits? (?:\\w+ ){0,2}(?:required|used up|run out|expired|too low|left|remaining)|(?:add|buy|purchase|requires?) (?:\\w+ ){0,2}credits|extra usage",
+    "(?:balance|wallet|funds) (?:\\w+ ){0,3}(?:used up|low|empty|insufficient|exhausted|depleted|not enough|negative|zero)|(?:not enough|out of|no) (?:balance|funds)",
+    "top (?:it )?up|recharge|arrear|(?:payment|invoice|account|subscription)s? (?:\\w+ ){0,2}(?:overdue|past due|unpaid)|(?:unpaid|overdue) (?:invoice|payment|balance|bill)",
+    "credits?,? but (?:\\w+ )?(?:needs?|requires?|costs?)|(?:needs?|requires?|costs?) \\S+ credits|can only afford|positive balance|paid (?:plan|subscription|account) (?:is )?required",
+    "(?:trial|subscription|plan) (?:\\w+ ){0,2}(?:ended|expired|lapsed|exhausted|is over)|in good standing|billing (?:\\w+ ){0,3}(?:disabled|closed|suspended|issue)",
+    ...IN_OTHER_LANGUAGES.quota,
   ),
   rule(
     "invalid_input",
@@ -73,12 +107,16 @@ export const DECISIVE: readonly Rule[] = [
     SLOW_DOWN,
     "rate ?limit|too many (?:concurrent )?(?:requests|tokens)|throttl|slow down|rate exceeded|concurrency limit",
     "throughput exceeded|request limit exceeded",
+    ...IN_OTHER_LANGUAGES.rate_limit,
   ),
   rule(
     "quota",
     NEEDS_A_PERSON,
     NO_CREDIT,
     "quota (?:\\w+ ){0,3}(?:exceeded|exhausted|reached)|exceed\\w* (?:\\w+ ){0,4}quota|out of quota",
+    "(?:limit|maximum) (?:\\w+ ){0,4}(?:for|of|on) (?:this|your) (?:\\w+ )?(?:plan|tier|subscription)|upgrade your (?:plan|subscription)|add a payment method",
+    "(?:seats?|allowance|allocation) (?:\\w+ ){0,2}(?:exceeded|exhausted|used up|reached)|used (?:up )?all (?:of )?your|over quota",
+    "(?:storage|disk|seat|member|user|contact|credit|character|sending|send) limit (?:\\w+ ){0,2}(?:exceeded|reached)|(?:budget|credits|minutes) (?:\\w+ ){0,2}(?:spent|exhausted|used up)",
   ),
   rule(
     "invalid_input",
@@ -111,6 +149,8 @@ export const DECISIVE: readonly Rule[] = [
     "(?:api ?key|token|credentials?|jwt|session|signature) (?:\\w+ ){0,6}(?:expired|revoked|invalid|not valid|missing|not set|must be set)",
     "locate credentials|authentication (?:fail|error|required)|auth fail|unauthori[sz]ed|unauthenticated",
     "not auth(?:ed|enticated)|wrongpass|noauth|login failed|signature does not match",
+    "invalid (?:session|client|login)\\b|account (?:\\w+ ){0,3}(?:inactive|deactivated|disabled|suspended|locked)|aadsts\\d|secret (?:\\w+ ){0,2}expired|re ?authenticate",
+    ...IN_OTHER_LANGUAGES.auth,
   ),
   rule(
     "auth",
@@ -119,6 +159,8 @@ export const DECISIVE: readonly Rule[] = [
     "(?:access|permission) (?:is )?denied|not authori[sz]ed|forbidden|permission error|eacces",
     "(?:insufficient|missing) (?:\\w+ )?(?:permission|scope|privilege|access)",
     "(?:not|n't) have (?:access|permission)|must (?:have access|be authenticated|be logged in)|not accessible by",
+    "not in channel|not a member|(?:bot|app) (?:was|is|has been) (?:blocked|kicked|removed|uninstalled)|not permitted to|not allowed to|restricted action|no permission|lacks? (?:\\w+ ){0,2}(?:permission|scope)",
+    "row level security|(?:must|needs to) be verified|(?:consent|login|reauth\\w*) required|(?:country|region)[\\w, ]{0,30} not supported|location is not supported",
   ),
   rule(
     "timeout",
@@ -128,6 +170,10 @@ export const DECISIVE: readonly Rule[] = [
     "(?:read|connect|connection|request|gateway|statement|lock|socket|i/o|pool|headers|body|to) time ?out",
     "e(?:socket)?timedout|(?:deadline|time limit) exceeded|(?:took|taking) too long",
     "did not (?:respond|answer|finish|complete) (?:with)?in",
+    "timedout",
+    "wall clock|exceed\\w* (?:\\w+ ){0,4}(?:time ?out|time limit|deadline|(?:execution|run|running) ?time|duration)|(?:execution|run) ?time (?:\\w+ )?exceeded|max(?:imum)? duration",
+    "no (?:response|reply|answer|heartbeat) (?:\\w+ ){0,3}(?:with)?in \\d|still (?:running|pending) after|ran (?:for )?longer than|timeout was reached",
+    ...IN_OTHER_LANGUAGES.timeout,
   ),
   rule(
     "connection",
@@ -137,6 +183,9 @@ export const DECISIVE: readonly Rule[] = [
     "connection (?:was |unexpectedly )?(?:refused|reset|closed|aborted|terminated|lost|broken)|socket hang up",
     "broken pipe|getaddrinfo|name resolution|name or service not known|no such host|unknown host|no route to host",
     "(?:network|host) is unreachable|(?:server|remote) disconnected|closed (?:the )?connection|other side closed",
+    "(?:unable to|could not|cannot|can't|failed to) resolve (?:the )?(?:ip|host|address|dns|domain|')|nodename nor|nxdomain|dns (?:\\w+ )?(?:error|fail)|actively refused|forcibly closed",
+    "err (?:name not resolved|connection|internet disconnected|network changed)|communications link failure|can't reach database|connection (?:is|has been|already) closed",
+    ...IN_OTHER_LANGUAGES.connection,
   ),
   rule(
     "upstream",
@@ -154,7 +203,12 @@ export const DECISIVE: readonly Rule[] = [
 
 /** Words that count only when there is no status to go by. */
 export const SUGGESTIVE: readonly Rule[] = [
-  rule("rate_limit", TRANSIENT, SLOW_DOWN, "resource (?:has been )?exhausted|flood (?:control|wait)|retry after"),
+  rule(
+    "rate_limit",
+    TRANSIENT,
+    SLOW_DOWN,
+    "resource (?:has been )?exhausted|flood (?:control|wait)|retry after|cool ?down|too (?:fast|frequent|quickly)|too many (?:attempts|calls|messages)",
+  ),
   rule(
     "connection",
     TRANSIENT,
@@ -172,6 +226,8 @@ export const SUGGESTIVE: readonly Rule[] = [
     "server (?:had an error|(?:is )?busy)|error (?:occurred )?while processing your request|unavailable",
     "(?:loading model|model (?:is )?(?:currently )?(?:loading|not ready))|no healthy upstream",
     "runner (?:process )?has|upstream|model (?:stream )?error|try again later",
+    "(?:empty|no) (?:response|completion|choices)|high (?:demand|load|traffic)|under maintenance|something went wrong|is starting up|shutting down|in recovery mode|no (?:available )?(?:instances|providers|capacity)",
+    ...IN_OTHER_LANGUAGES.upstream,
   ),
   rule(
     "bug",
@@ -182,6 +238,11 @@ export const SUGGESTIVE: readonly Rule[] = [
     "nil (?:pointer|map)|index out of range|division by zero|maximum (?:call stack|recursion)|no module named",
     "cannot find module|(?:relation|column|function) \\S+ does not exist|syntax error at|unsupported operand",
     "not json serializable|undefined method|referenced before assignment|segmentation fault|panic|never awaited|event loop",
+    "sigsegv|out of bounds|by zero|is not in list|math domain error|attempt to \\w+ with overflow",
+    "(?:number format|arithmetic|unsupported operation|invalid (?:cast|operation)|key not found|argument null|uninitialized property access) exception",
+    "(?:syntax|function clause|case clause|match|no method|undefined function|stack overflow|no class def found|overflow) error|class not found|stop iteration",
+    "unknown column|no such (?:table|column)|uninitialized constant|interface conversion|concurrent map|closed channel|assertion failed|illegal invocation|invalid (?:array|string) length",
+    "has no (?:field|member|setter)|is not awaitable|cannot (?:reuse|schedule new)|greenlet spawn|not bound to a session|maximum update depth|headers after they are sent",
   ),
   rule("timeout", TRANSIENT, TOO_SLOW, "time ?out\\b(?![=:] ?\\d)"),
   rule(
@@ -199,6 +260,11 @@ export const SUGGESTIVE: readonly Rule[] = [
     "(?:cannot|should not) be (?:empty|null|blank)|already exists|value error|illegal argument",
     "(?:could not|failed to|unable to) (?:parse|convert|decode)|decode error|unexpected (?:token|end)",
     "expecting value|declined|does not match|mismatch|unterminated string",
+    "is not (?:of type|one of)|is a required|too (?:long|short)|would be truncated|cast (?:to \\w+ failed|error)|cannot deserialize|(?:failed to|cannot) parse|pars(?:er|ing) (?:exception|error|failed)",
+    "(?:could not|couldn't|cannot|can't|unable to) (?:find|locate)|(?:doesn't|no longer) exists?|(?:has|have)(?:n't| not) been (?:executed|set|provided)|was deleted|is archived|unknown (?:\\w+ )?(?:field|parameter|argument|tool|channel|user|type)",
+    "is empty|no \\w+ (?:provided|given|specified|supplied)|out of range|(?:larger|longer|greater|more) than (?:the )?(?:max|allowed|\\d)|exceeds (?:the )?(?:\\w+ )?(?:max|limit)|unrecogni[sz]ed|corrupt|password protected",
+    "(?:could not|cannot|can't) be (?:parsed|converted|blank)|can't (?:de|en)code|incorrect \\w+ value|constraint fail|already been taken|recipient (?:\\w+ )?rejected|virus|nsfw|flagged|cannot identify",
+    ...IN_OTHER_LANGUAGES.invalid_input,
   ),
 ];
 

@@ -9,19 +9,24 @@ const UNKNOWN: Classification = {
   hint: "No known kind of failure. Read the example.",
 };
 
+/** Python's `str(e)` of a KeyError is only the key. */
+const BARE_KEY = /^(?:'[\w.$@/:-]{1,80}'|-?\d{1,2})$/;
+
 export function classify(text: string): Classification {
   return classifyReading(readMessage(text));
 }
 
 /** The message is asked before its wrappers: a gateway reports an empty account as a RateLimitError. */
-export function classifyReading({ message, type, codes, contexts, status, origin }: Reading): Classification {
+export function classifyReading({ message, type, codes, contexts, status, origin, isPanic }: Reading): Classification {
   const inner = asWords(`${message} ${codes.join(" ")}`);
   const outer = asWords(`${type ?? ""} ${contexts.join(" ")}`);
   const found =
     firstRule([SURE_DEFECT], outer) ??
+    (status === undefined && !type && BARE_KEY.test(message) ? SURE_DEFECT : undefined) ??
     firstRule(DECISIVE, inner) ??
     byStatus(status) ??
     firstRule(DECISIVE, outer) ??
+    (isPanic ? SURE_DEFECT : undefined) ??
     firstRule(SUGGESTIVE, `${outer} ${inner}`) ??
     (origin ? classify(origin) : UNKNOWN);
   return { class: found.class, transient: found.transient, hint: found.hint };
@@ -31,11 +36,15 @@ function firstRule(rules: readonly Rule[], words: string): Rule | undefined {
   return rules.find(({ sign }) => sign.test(words));
 }
 
-/** A link to the page on rate limits says nothing of the error that carries it, so URLs are left out. */
+const NAME_IN_CODE = /\b((?:keys?|fields?|column|argument|property|variable|input):? [{[]?)["'`]\w{1,60}["'`]/g;
+
+/** A link to the page on rate limits, or a column that is named "timeout", says nothing of the error. They are left out. */
 function asWords(text: string): string {
   return text
     .replace(/:\/\/\S+/g, "")
+    .replace(NAME_IN_CODE, "$1'x'")
     .replace(/([a-z])(?=[A-Z])|([A-Z])(?=[A-Z][a-z])/g, "$& ")
+    .replace(/\w(?=[\u0E00-\uD7FF])/g, "$& ")
     .replace(/[\s_-]+/g, " ")
     .trim()
     .toLowerCase();

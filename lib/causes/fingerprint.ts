@@ -10,7 +10,7 @@ import type { StackFrame } from "./stack-trace.js";
 import { type Template, toTemplate, VARIABLE } from "./template.js";
 import { unwrap } from "./unwrap.js";
 
-/** Raise this with any change that gives the same message another fingerprint. */
+/** Episodes, repair runs and Sentry issues are stored under fingerprints. Raising this would orphan them all. */
 const VERSION = "v1";
 
 /** A message of this many words names its cause, whoever passes it on. "Not found" does not. */
@@ -66,9 +66,9 @@ export function identify(text: Redacted): Identified {
   const contexts = reading.contexts.map(toTemplate);
   const codes = [...new Set(reading.codes.map((code) => code.toLowerCase()))].sort().slice(0, 12);
   const hasCode = codes.length > 0;
-  const isTelling = hasCode || countWords(template) >= TELLING_WORDS;
+  const namesCause = hasCode || isTelling(template.tokens);
   const shownContexts = contexts.map((context) =>
-    (isTelling ? namesDetail : saysSomething)(context) ? context : NOTHING,
+    (namesCause ? namesDetail : saysSomething)(context) ? context : NOTHING,
   );
   const [place, libraryPlace] = countsPlace(reading) ? [reading.place, reading.libraryPlace] : [];
 
@@ -99,14 +99,12 @@ function innerStarts(statement: string, words: string): number[] {
   return [...statement.slice(0, 120).matchAll(/[:\]] | - |\n/g)].slice(0, 3).flatMap(({ index }) => {
     const inner = toTemplate(unwrap(statement.slice(index + 1)).message);
     const innerWords = inner.tokens.join("\t");
-    return countWords(inner) >= TELLING_WORDS && words.endsWith(`\t${innerWords}`)
-      ? [words.length - innerWords.length]
-      : [];
+    return isTelling(inner.tokens) && words.endsWith(`\t${innerWords}`) ? [words.length - innerWords.length] : [];
   });
 }
 
-function countWords({ tokens }: Template): number {
-  return tokens.filter((token) => token !== VARIABLE).length;
+export function isTelling(tokens: readonly string[]): boolean {
+  return tokens.filter((token) => token !== VARIABLE).length >= TELLING_WORDS;
 }
 
 const EMPTY_WORD =
@@ -158,9 +156,16 @@ function countsPlace(reading: Reading): boolean {
   return reading.status === undefined && ["bug", "invalid_input", "unknown"].includes(classifyReading(reading).class);
 }
 
+/** Many folders of one program have a file of this name, so the folder is part of the place. */
+const COMMON_FILE = /^(?:index|route|mod|lib|__init__|views|tasks)\.\w+$/;
+const INSTALL_FOLDER = /^(?:app|dist|build|out|lib|task|srv|code|workspace|current|\.+)$|\d{3}|:/;
+
 /** Without the install path, the line, and the numbers that compilers and bundlers put in names. */
 function placeName(frame: StackFrame): string {
-  const file = (frame.file.split(/[/\\]/).at(-1) ?? "").replace(/[.-](?=[a-z]*\d)[\da-z]{8,}(?=\.)/i, "");
+  const [base = "", ...folders] = frame.file.split(/[/\\]/).reverse();
+  const folder = COMMON_FILE.test(base) ? folders.find((name) => name !== "src") : undefined;
+  const path = folder && !INSTALL_FOLDER.test(folder) ? `${folder}/${base}` : base;
+  const file = path.replace(/[.-](?=[a-z]*\d)[\da-z]{8,}(?=\.)/i, "");
   const name = frame.function
     ?.replace(/ \[as .*|\$\d+/g, "")
     .split(".")

@@ -3,7 +3,6 @@ import type { Cause } from "./cause.js";
 import { excerpt } from "./excerpt.js";
 import { identify } from "./fingerprint.js";
 import { type Member, mergeMembers } from "./merge.js";
-import { maskName } from "./pattern.js";
 
 export interface CauseCollector {
   /** Counts a message `weight` times and returns its fingerprint. */
@@ -46,10 +45,10 @@ export function causeCollector(): CauseCollector {
 
     finish() {
       const causeOf = new Map<string, Cause>();
-      const causes = mergeMembers([...entries.values()]).map(({ members, names }) => {
+      const causes = mergeMembers([...entries.values()]).map((members) => {
         const { identity, innerStarts, ...leader } = members[0];
         const count = Math.round(members.reduce((sum, member) => sum + member.count, 0));
-        const cause = { ...leader, pattern: names.reduce(maskName, leader.pattern), count };
+        const cause = { ...leader, count };
         for (const { fingerprint } of members) causeOf.set(fingerprint, cause);
         return cause;
       });

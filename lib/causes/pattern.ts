@@ -29,11 +29,3 @@ export function patternOf(
     ) + suffix;
   return ownWords(pattern.trim() || "no message");
 }
-
-/** Masks a word that the batch showed to be a name. */
-export function maskName(pattern: Redacted, name: string): Redacted {
-  const masked = pattern.replace(/[\p{L}_][\p{L}_.'-]*\p{L}|\p{L}/gu, (word) =>
-    word.toLowerCase() === name ? "<name>" : word,
-  );
-  return ownWords(shorten(masked, MAX_PATTERN_LENGTH));
-}

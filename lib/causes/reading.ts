@@ -1,4 +1,6 @@
 import { shortenMiddle } from "../redaction/shorten.js";
+import { withoutUserData } from "../redaction/user-data/find.js";
+import { readCrash } from "./crashes.js";
 import { isLibraryFrame, parseStackTrace, type StackFrame, type StackTrace } from "./stack-trace.js";
 import { findStatus } from "./status.js";
 import { type Unwrapped, unwrap } from "./unwrap.js";
@@ -13,14 +15,18 @@ export interface Reading extends Unwrapped {
   libraryPlace?: StackFrame;
   /** The first exception of a Python chain, when the message is about the last. */
   origin?: string;
+  isPanic?: boolean;
 }
 
 /** Past this, a message is read from its two ends. */
 const MAX_LENGTH = 32_000;
 
 export function readMessage(whole: string): Reading {
-  const text = shortenMiddle(whole, MAX_LENGTH);
-  const trace = parseStackTrace(withRealLines(text));
+  // Users' data never decides the cause, even where redaction was told to keep it or an older release stored it.
+  const text = withoutUserData(withRealLines(shortenMiddle(whole, MAX_LENGTH)));
+  const crash = readCrash(text);
+  if (crash) return { ...readHeadline(crash.message), place: crash.place, isPanic: crash.isPanic };
+  const trace = parseStackTrace(text);
   return trace ? readTrace(trace, text) : readHeadline(text);
 }
 

@@ -14,6 +14,12 @@ const HTTP_STATUS = new RegExp(
   "gi",
 );
 
+/** "http_429", "UPSTREAM_503", and a status after its name in a language that leaves out the space. */
+const STATUS_IN_A_WORD = new RegExp(
+  String.raw`(?:(?<![a-z\d])(?:https?|status|error|code|upstream)[_-]?|(?:状态码|狀態碼|ステータス(?:コード)?|상태 코드)[ :：=]{0,2})${STATUS}(?![\da-z-])`,
+  "i",
+);
+
 /** Where the text names an HTTP error status. */
 export function statusPlaces(text: string): number[] {
   const places: number[] = [];
@@ -27,5 +33,6 @@ export function statusPlaces(text: string): number[] {
 
 export function findStatus(text: string): number | undefined {
   const [index] = statusPlaces(text);
-  return index === undefined ? undefined : Number(text.slice(index, index + 3));
+  const status = index === undefined ? STATUS_IN_A_WORD.exec(text)?.[1] : text.slice(index, index + 3);
+  return status === undefined ? undefined : Number(status);
 }

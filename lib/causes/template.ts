@@ -2,6 +2,7 @@ import { randomness } from "../redaction/secrets/random-tokens.js";
 import { before, matchAt } from "../text/scan.js";
 import { isErrorCode } from "./error-codes.js";
 import { statusPlaces } from "./status.js";
+import { maskSubjects, SUBJECT } from "./subjects.js";
 
 /** A message with its variable parts masked. */
 export interface Template {
@@ -16,17 +17,21 @@ export const VARIABLE = "*";
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
 const DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}";
 const UNIT = String.raw`(?:[mnµ]?s|secs?|(?:milli)?seconds?|mins?|minutes?|hours?|days?|[KMGTkmg]i?[Bb]|B|bytes?|times?|[AP]M|UTC|GMT|[ECMP][SD]T)\b`;
-const WORD_END = String.raw`[^\s"'\x60<>()[\]{},;|]`;
+/** Thai, Chinese, Japanese and Korean put no space between a word and a number or a name. */
+const UNSPACED = String.raw`\u0E00-\u0E7F\u3040-\u9FFF\uAC00-\uD7AF`;
+const LETTER = String.raw`(?![${UNSPACED}])[\p{L}\d_]`;
+const WORD_END = String.raw`[^\s"'\x60<>()[\]{},;|，。：；（）]`;
 
 /** One alternative for each kind of token, tried in this order at each place. */
 const TOKEN = new RegExp(
   [
-    String.raw`(?<![\p{L}\d])(["'\x60‘“])([^\n]{0,200}?)(?:\1|[’”‘])(?![\p{L}\d])`,
-    String.raw`((?:[a-z][\w+.-]{1,20}:\/\/|arn:aws)(?:\[[a-z]+\]|${WORD_END})*)`,
+    String.raw`(?<!${LETTER})(["'\x60‘“])([^\n]{0,200}?)(?:\1|[’”‘])(?!${LETTER})`,
+    String.raw`((?:[a-z][\w+.-]{1,20}:\/\/|arn:aws)(?:\[[a-z]+\]|(?<=[/=])[${UNSPACED}]+|(?![${UNSPACED}])${WORD_END})*)`,
     String.raw`((?:[A-Za-z]:\\|\\\\|(?<![\w)\]])(?:~|\.{1,2})?\/(?!(?<=<\/)\w{1,20}>)(?=[\w.[~$@-]))(?:\[[a-z]+\]|${WORD_END})*)`,
     String.raw`((?:${DAY},? +)?(?:\d{1,2} )?${MONTH} +\d{1,4}\b)`,
-    String.raw`(\[(?:redacted|email|card|phone|user)\])`,
-    String.raw`((?:[\da-f]{0,4}:){2,19}[\da-f]{1,4}(?![\w:])|(?:(?<![\w)])[-+<#$](?=\d))?[\p{L}\d_](?:[\p{L}\p{M}\d_$]|[./@+'-]+(?=[\p{L}\d_])|[:,](?=\d)(?<=\d.)|:(?=[a-z])(?<=[/.-]\w{1,30}:))*(?:(?<=\d) ?(?:%|${UNIT}))?)`,
+    String.raw`(\[(?:redacted|email|card|phone|user)\]|${SUBJECT})`,
+    String.raw`((?:[\da-f]{0,4}:){2,19}[\da-f]{1,4}(?![\w:])|(?:(?<![\w)])[-+<#$](?=\d))?${LETTER}(?:${LETTER}|[\p{M}$]|[./@+'-]+(?=${LETTER})|[:,](?=\d)(?<=\d.)|:(?=[a-z])(?<=[/.-]\w{1,30}:))*(?:(?<=\d) ?(?:%|${UNIT}))?)`,
+    `([${UNSPACED}]+)`,
   ].join("|"),
   "gu",
 );
@@ -40,9 +45,8 @@ const QUOTES_DATA =
 /** After these, a name is part of the code, and so of the cause, even with a digit or a dot in it. */
 const NAMES_CODE =
   /(?:reading|setting|attribute|property|KeyError|module(?: named)?|import name|argument|parameter|field|column|relation|constraint|function|variable|package|name)[ :]{1,2}$/;
-const SETTING = /(?:^|[^\w-])([\w.-]+)=$/;
-const TELLING_SETTING =
-  /(?:code|status|state|type|kind|reason|err(?:or)?|cause|desc|msg|message|param|field|result|op|method|action|event|class|exception|provider|service|tool|table|column|constraint|key|scope|permission|level|step|stage|phase|expected|missing|signal|errno|category)$/i;
+/** In "user=alice" the word says who. In "why=cancelled" it is the cause. */
+const ASSIGNS_A_NAME = /(?:user(?:_?name)?|tenant|customer|org|host(?:name)?|_id|[a-z]Id|\bid)=$/;
 
 const TECHNICAL_TERM =
   /^(?:s3|ec2|utf-?\d+|latin-?1|base\d\d|sha-?\d+|md5|u?int\d+|float\d+|ipv[46]|oauth2|x509|[a-z]*[A-Z][a-z]{2,}\d{1,2}_?\d?(?:[A-Z][a-z]+)+)$/;
@@ -50,8 +54,6 @@ const MODEL =
   /(?:^|[/.])(?:gpt|o[134]|claude|gemini|gemma|llama|mi[sx]tral|codestral|qwen|deepseek|grok|command|phi|sonar|nova|titan|text-embedding)[\d.]*[-:]/i;
 const HOST =
   /^(?:localhost|(?:[a-z\d-]+\.)+(?:com|net|org|io|ai|dev|edu|gov|cloud|internal|local|lan|svc|example|invalid|co|uk|de|fr|cn|jp|ru|br|eu|nl|au|ca|hk|tw|kr)|(?:[a-z\d-]+\.){2,}(?:info|biz|app|xyz|test|corp|(?!id|js|ts|py|ok|to|on)[a-z]{2})|(?:\d+\.){3}\d+)(?::\d+)?(?:\/.*)?$/i;
-/** A host name backwards, as apps and services are named. A class, with its capital, is part of the code. */
-const APP_ID = /^(?:com|org|net|io)(?:\.[a-z][a-z_-]*){2,}$/;
 const LEADS_TO_A_HOST = /(?:\b(?:to|at|on|from|tcp|server|host)|\bE[A-Z]{4,12}):? $|[@"'`]$/;
 const FILE =
   /\/.*[/.]|^[\w-]+\.(?:pdf|csv|txt|png|jpe?g|gif|docx?|xlsx?|pptx?|zip|gz|mp[34]|wav|ya?ml|jsonl?|html|xml|md|log|tmp)$/i;
@@ -61,8 +63,9 @@ const FIELD_PATH = /^[a-z_]{3,40}(?:\.[a-z_]{1,40}){0,8}\.\d{1,4}\.[a-z_]{2}[\w.
 const SNAKE_CASE = /^(?:[a-z]+\d{0,2}_)+(?:[a-z]{3,}|v\d)$/;
 const FILLER = /^(?:an?|the|temporarily)$/;
 
-export function toTemplate(message: string): Template {
-  if (message === "") return { text: "", tokens: [] };
+export function toTemplate(original: string): Template {
+  if (original === "") return { text: "", tokens: [] };
+  const message = maskSubjects(original);
   const statuses = statusPlaces(message);
   const tokens: string[] = [];
   let text = "";
@@ -82,12 +85,13 @@ export function toTemplate(message: string): Template {
     for (const word of plain?.trim().toLowerCase().split(" ") ?? []) keep("", singular(word, tokens));
     const match = matchAt(TOKEN, message, from + (plain?.length ?? 0));
     if (!match) break;
-    const { 0: whole, 1: quote, 2: quoted = "", 3: url, 4: path, 5: date, 6: label, index } = match;
+    const { 0: whole, 1: quote, 2: quoted = "", 3: url, 4: path, 5: date, 6: label, 8: unspaced, index } = match;
     const lead = before(message, index, 60);
     text += message.slice(done, index);
     done = index + whole.length;
     from = done;
     if (isPlainWord(whole, message, index, tokens.at(-1))) keep(whole, singular(whole.toLowerCase(), tokens));
+    else if (unspaced) keep(whole, whole);
     else if (whole.length > MAX_WORD_LENGTH && !quote && !url && !path) mask("id");
     else if (quote) {
       const kind = kindOfQuoted(quoted, lead, message.slice(done, done + 30));
@@ -103,6 +107,7 @@ export function toTemplate(message: string): Template {
       mask(url ? (url.startsWith("arn:") ? "arn" : "url") : "path");
       done -= /[.:]$/.test(whole) ? 1 : 0;
     } else if (date) mask("time");
+    else if (label === SUBJECT) mask("name");
     else if (label) {
       text += label;
       if (tokens.at(-1) !== VARIABLE) tokens.push(VARIABLE);
@@ -113,7 +118,9 @@ export function toTemplate(message: string): Template {
       keep(field, field.toLowerCase());
     } else {
       const kind = kindOfWord(whole, lead, message.slice(done, done + 20));
-      if (kind) mask(kind);
+      const outcome = kind === "id" ? outcomeWithoutIds(whole) : undefined;
+      if (outcome) keep(outcome, outcome.toLowerCase());
+      else if (kind) mask(kind);
       else keep(whole, singular(whole.toLowerCase(), tokens));
     }
   }
@@ -124,14 +131,11 @@ const MAX_WORD_LENGTH = 200;
 const NAME_LEADS = ["user", "tenant", "account", "customer", "model", "enotfound", "eai_again", "lookup", "host"];
 const MAY_PRECEDE_A_NAME = new Set(NAME_LEADS);
 /** A run of words in lower case, up to one that may precede a name. */
-const PLAIN_WORDS = new RegExp(
-  `(?: (?!localhost|[a-f]{8}|true|false|(?:${NAME_LEADS.join("|")})s? )[a-z]+(?= ))+`,
-  "y",
-);
+const PLAIN_WORDS = new RegExp(`(?: (?!localhost|[a-f]{8}|(?:${NAME_LEADS.join("|")})s? )[a-z]+(?= ))+`, "y");
 
 function isPlainWord(word: string, message: string, index: number, previous = ""): boolean {
-  if (message[index - 1] === "=" || (message[index - 2] === "=" && /^(?:true|false)$/.test(word))) return false;
-  if (message[index + word.length] === ":" || MAY_PRECEDE_A_NAME.has(previous)) return false;
+  if (message[index - 1] === "=" || message[index + word.length] === ":" || MAY_PRECEDE_A_NAME.has(previous))
+    return false;
   return /^(?!localhost|[a-f]{8})[A-Za-z][a-z]*$/.test(word);
 }
 
@@ -143,8 +147,9 @@ function singular(word: string, preceding: readonly string[]): string {
 
 /** "name" for a text that is kept as it is, the kind of variable for one that is masked, nothing for a sentence. */
 function kindOfQuoted(quoted: string, lead: string, next: string): string | undefined {
+  if (quoted === SUBJECT) return undefined;
   if (/^\.{0,3} is not valid JSON/.test(next)) return "value";
-  if (NAMES_A_THING.test(lead) || QUOTES_DATA.test(lead) || isFreeSetting(lead)) return "value";
+  if (NAMES_A_THING.test(lead) || QUOTES_DATA.test(lead) || ASSIGNS_A_NAME.test(lead)) return "value";
   // A name that is the whole message is what remains of a KeyError.
   const isInCode = NAMES_CODE.test(lead) || (lead + next === "" && !/[_-]\d+$/.test(quoted)) || SNAKE_CASE.test(quoted);
   if (isInCode && /^[A-Za-z_$@][\w$./@-]*$/.test(quoted) && !/\d{3}|[\da-f]{8}/.test(quoted)) return "name";
@@ -161,20 +166,31 @@ function kindOfWord(word: string, lead: string, next: string): string | undefine
     return "host";
   if (/^[\p{L}_]+$/u.test(word)) {
     if (word.length >= 8 && isLetterId(word)) return "id";
-    if (/^(?:true|false)$/.test(word) && isFreeSetting(lead.replace(/ ?= $/, "="))) return "value";
-    return isFreeSetting(lead) && !next.startsWith("=") ? "value" : isNamedThing(word, lead, next) ? "name" : undefined;
+    if (ASSIGNS_A_NAME.test(lead) && !OUTCOME.test(word)) return "value";
+    return isNamedThing(word, lead, next) ? "name" : undefined;
   }
   if (/^[-+<#$]?[\d.,]+(?: ?[%a-zµ]{1,12})?$/i.test(word) && !/^(?:\d+\.){3}/.test(word)) return "n";
   if (/^\d[\d:.,TZ+-]*:\d\d(?:[\d:.,TZ+-]*| \w+)$|^\d{4}-\d\d-\d\d$/.test(word) && !/^(?:\d+\.){3}/.test(word))
     return "time";
   if (MODEL.test(word)) return "model";
   if (HOST.test(word) || (word.includes("::") && /\d/.test(word))) return "host";
-  if (APP_ID.test(word) && !NAMES_CODE.test(lead)) return "name";
   if (FILE.test(word)) return "path";
   if (/\d/.test(word)) return TECHNICAL_TERM.test(word) || isNameInCode(word, lead) ? undefined : "id";
   if (/^[\w.]*[/-][\w.-]*[/:]|^\w+\/\w+-(?!stream|data|www)/.test(word)) return "name";
   if (isLetterId(word)) return "id";
-  return isFreeSetting(lead) || (NAMES_A_THING.test(lead) && !word.includes("'")) ? "name" : undefined;
+  return NAMES_A_THING.test(lead) && !word.includes("'") ? "name" : undefined;
+}
+
+const OUTCOME =
+  /^(?:[a-z]{2,}[^e\W]ed|timeout|error|fail(?:ure)?|invalid|missing|not|unknown|unavailable|forbidden|conflict|mismatch|empty)$/i;
+
+/** "order_1234_cancelled" has an id in it, and also says what happened. */
+function outcomeWithoutIds(word: string): string | undefined {
+  const parts = word.split(/[_.:-]/);
+  if (!parts.some((part) => OUTCOME.test(part) && /[g-z]/i.test(part) && randomness(part) <= 0)) return undefined;
+  return word
+    .replace(/[^_.:-]+/g, (part) => (/\d|^[a-f]{4,}$/.test(part) ? "<id>" : part))
+    .replace(/<id>(?:.<id>)+/g, "<id>");
 }
 
 /** "field address_line2", "org.acme.v2.Client" */
@@ -190,12 +206,6 @@ function isNameInCode(word: string, lead: string): boolean {
 function isLetterId(word: string): boolean {
   if (/^[a-f]{8,}$/i.test(word)) return true;
   return /[a-z][A-Z]/.test(word) && word.split(/[^A-Za-z]/).some((piece) => randomness(piece) >= 5);
-}
-
-/** In "rhost=a.example" the value is a detail. In "reason=expired" it is the point. */
-function isFreeSetting(lead: string): boolean {
-  const name = lead.endsWith("=") ? SETTING.exec(lead)?.[1] : undefined;
-  return name !== undefined && !TELLING_SETTING.test(name);
 }
 
 /** "for user alice" and "ENOTFOUND postgres", but not "user is disabled" or "no user found". */

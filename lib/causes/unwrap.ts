@@ -21,9 +21,9 @@ export interface Unwrapped {
 const MAX_LAYERS = 16;
 const MAX_MESSAGE_LENGTH = 2000;
 
-const TYPE_NAME = String.raw`(?:[\w$]{1,60}\.){0,10}(?:[A-Za-z][\w$]{0,60})?(?:Error|Exception)|(?:[a-z_]\w{0,60}\.){1,10}[A-Z][\w$]{1,60}`;
+const TYPE_NAME = String.raw`(?:[\w$]{1,60}(?:\.|::|\\)){0,10}(?:[A-Za-z][\w$]{0,60})?(?:Error|Exception)|(?:[a-z_]\w{0,60}\.){1,10}[A-Z][\w$]{1,60}`;
 const TYPE = new RegExp(
-  String.raw`^(${TYPE_NAME})(?: ?\[(\w+)\])?(?::\s+|:$| - |\n|$|\((?=["'])| (?=[A-Z]\w+Error|\(?[45]\d\d\b))|^\((${TYPE_NAME})\) `,
+  String.raw`^(${TYPE_NAME})(?: ?\[(\w+)\]| \(0x[\dA-F]{8}\))?(?::\s+|:$| - |\n|$|\((?=["'])| (?=[A-Z]\w+Error|\(?[45]\d\d\b))|^\((${TYPE_NAME})\) `,
 );
 const AWS_TYPE = /^An error occurred \(([\w.]+)\) when calling the \w+ operation(?: \([^()]*\))?: /;
 /** Each operation needs a permission of its own, so a denial differs by operation where a throttle does not. */
@@ -33,7 +33,7 @@ const BARE_TYPE = /^((?:[A-Z][a-z]+){2,8})(?<!Block|Node|Agent|Tool): /;
 const CODE_PREFIX = /^((?:[a-z]+_){1,5}(?:error|exceeded)): (?=\S)/;
 /** These only say that something failed, or whose SDK saw it. */
 const EMPTY_TYPE =
-  /^(?:AI_\w+|(?:API|Api|HTTP|Http|SDK|Sdk|Client|Response|Reply|Axios|(?:API|HTTP)Status|Execution|Completion|Open[Aa][Ii]|Azure|Anthropic|[Gg]emini|Vertex_?(?:AI|ai)|Bedrock|Groq|Mistral|Cohere|Ollama|Open[Rr]outer|Deep[Ss]eek)?(?:Error|Exception))$/;
+  /^(?:AI_\w+|(?:API|Api|HTTP|Http|SDK|Sdk|Client|Response|Reply|Axios|(?:API|HTTP)Status|Execution|Completion|Node(?:Operation|Api)|Open[Aa][Ii]|Azure|Anthropic|[Gg]emini|Vertex_?(?:AI|ai)|Bedrock|Groq|Mistral|Cohere|Ollama|Open[Rr]outer|Deep[Ss]eek)?(?:Error|Exception))$/;
 
 const STATUS_PREFIX =
   /^[[(]?(?:(?:api|http|error|got|response|status|code|unexpected)[ _:=]{0,3}){0,4}[[(]?([45]\d\d)(?: [A-Z][A-Za-z ]{1,30}\]| (?:Client|Server) Error:| [A-Z_]{4,30}[.:]| [A-Z][A-Za-z ]{1,30}(?:: | - )(?=\S))?[\])]?(?:[\s:,.-]+|$)(?:(?:body|message): )?/;
@@ -46,7 +46,7 @@ const TYPE_SUFFIX = / \((?:\w{1,40}::){0,5}([A-Z]\w{1,60}(?:Error|Exception))\)$
 const FILE_SUFFIX = /^(\[(?:Errno|WinError) \d{1,5}\] [^:\n]{1,100}): b?'[^\n]*'$/;
 
 const NOISE =
-  /^(?:[^\p{L}\p{N}"'`<{[(/$_.\\*-]+|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]+(?:Z|[+-][\d:]+)?|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\s(?=[A-Z])|- |(?:ERROR|FATAL|error|fatal|panic|Details|Body|Message|Reason|Last error|Original error):\s|\[(?:ERROR|FATAL|[\w ]{0,30}Error)\]:?|(?:ERROR|CRITICAL|WARNING):[\w.]+:|Uncaught |Exception in thread "[^"]*" |Request req_\w+: |(?:Get|Post|Put|Patch|Delete|Head) "[^"\s]*": )/u;
+  /^(?:[^\p{L}\p{N}"'`<{[(/$_.\\*-]+|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]+(?:Z|[+-][\d:]+)?|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\s(?=[A-Z])|- |(?:ERROR|FATAL|error|fatal|panic|Details|Body|Message|Reason|Last error|Original error):\s|\[(?:ERROR|FATAL|[\w ]{0,30}Error)\]:?|(?:ERROR|CRITICAL|WARNING):[\w.]+:|Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Request req_\w+: |(?:Get|Post|Put|Patch|Delete|Head) "[^"\s]*": )/u;
 const TRAILER =
   /\.? ?Received Model Group=|\nDeployment Info:| LiteLLM Retried:| \(Service: \w+[,;] Status Code|\s\(?(?:[Rr]equest|[Tt]race|[Cc]orrelation)[ _-]?(?:ID|[Ii]d)[:=] ?[\w[\]-]+\)?\.?$|\n(?:DETAIL|HINT|CONTEXT|LINE \d+):|\n\[SQL: |\s\(Background on this error| \[(?:reason: "|\w{1,20} \{\n)|\.? block_id: |\n\s{0,8}For (?:more|further) information|\s{1,2}Troubleshooting URL:| - https?:\S{1,300}$/;
 
@@ -54,9 +54,18 @@ const TRAILER =
 const REFUSED_TEXT = /((?:parse|parsing|[Ii]nvalid json)(?: \w{1,20}){0,3} (?:output|completion|text)): .*/s;
 
 const CLAUSE =
-  /^([^\n]{1,200}?)(?::\s+|\n| - |(?<=[a-z])\. (?=Last error: |Details: |Error: )|(?<=\b(?:raised|threw|caught|with|due to)) (?=[\w.]{1,80}(?:Error|Exception): ))/;
+  /^([^\n]{1,200}?)(?::\s+|\n| - |; nested exception is | ---> |(?<=[a-z])\. (?=Last error: |Details: |Error: )|(?<=\b(?:raised|threw|caught|with|due to)) (?=[\w.]{1,80}(?:Error|Exception): ))/;
 const ANNOUNCES_FAILURE =
   /\b(?:failed|raised|threw)\b|^(?:error|exception|problem|unable to|could not|couldn't|cannot (?!read)|unhandled)\b|\b(?:error|exception|failure)(?: occurred| \S*\d\S*)?\]?$/i;
+
+/** Go's callers each put what they were doing in front, with no word of failure. The library's own error begins here. */
+const GO_LIBRARY_ERROR =
+  /^(?:[^\n:]{1,80}: ){0,3}(?:(?:Get|Post|Put|Patch|Delete|Head) "|(?:dial|read|write) (?:tcp|udp) |rpc error: |operation error |pq: |context (?:deadline|canceled))/;
+
+/** AutoGPT stores the correction that it last sent to the model. Past its first line, it is about that one reply. */
+const CORRECTION = /^(Your previous response [^\n]{1,200})\n.*/s;
+/** V8 quotes the start of the text. It tells a page of HTML from data, and so does the token before it. */
+const NOT_JSON = /(Unexpected token '.', )\.{0,3}".{1,40}"\.{0,3}( is not valid JSON)/s;
 
 export function unwrap(text: string): Unwrapped {
   const result: Unwrapped = {
@@ -70,6 +79,7 @@ export function unwrap(text: string): Unwrapped {
     result.message = inner.trim();
   }
   dropEnding(result);
+  result.message = result.message.replace(CORRECTION, "$1").replace(NOT_JSON, '$1"…"$2');
   result.message = shortenMiddle(result.message, MAX_MESSAGE_LENGTH);
   return result;
 }
@@ -141,7 +151,8 @@ function peel(text: string, result: Unwrapped): string | undefined {
   const rest = start.slice(whole.length);
   const isAnnounced =
     ANNOUNCES_FAILURE.test(clause) && /^(?:[^\s"'`]\S*|'\w+') \S+ \S|\bE[A-Z]{5}/.test(rest) && !isAdvice(rest);
-  if (!isAnnounced && !(rest && TYPE.test(rest)) && !beginsWithStatus(clause, rest)) return undefined;
+  if (!isAnnounced && !GO_LIBRARY_ERROR.test(rest) && !(rest && TYPE.test(rest)) && !beginsWithStatus(clause, rest))
+    return undefined;
   result.status ??= findStatus(clause);
   result.contexts.push(clause);
   return text.slice(whole.length);
@@ -178,7 +189,7 @@ function noteCode(code: string, result: Unwrapped): void {
 }
 
 function noteType(qualified: string, result: Unwrapped): void {
-  const parts = qualified.split(".");
+  const parts = qualified.split(/\.|::|\\/);
   const name = parts.at(-1) ?? "";
   if (EMPTY_TYPE.test(name)) return;
   // Stripe's Node library repeats the vendor in the names that its Python library keeps in a package.

@@ -1,3 +1,4 @@
+import { isFrameworkText } from "./detect/frameworks.js";
 import { bodyVerdict, errorFrame, isErrorPage, isStackTrace } from "./detect/machine.js";
 import { isErrorProse } from "./detect/prose.js";
 
@@ -6,13 +7,18 @@ const PROSE_READ = 1_500;
 
 /**
  * Whether a reply is an error posing as an answer: a JSON error body, an error frame, a gateway's page, a stack
- * trace or an apology for a failure. When in doubt it says no, because replacing a good answer is the worse mistake.
+ * trace, an agent framework's give-up text or an apology for a failure. When in doubt it says no, because replacing a
+ * good answer is the worse mistake.
  */
 export function detectErrorReply(text: string): boolean {
   const reply = text.trim();
   const saysError = (prose: string): boolean => isErrorProse(prose.slice(0, PROSE_READ).replace(/\p{Zs}/gu, " "));
   return (
     bodyVerdict(reply, saysError) ??
-    (errorFrame(reply) !== undefined || isStackTrace(reply) || isErrorPage(reply, saysError) || saysError(reply))
+    (isFrameworkText(reply) ||
+      errorFrame(reply) !== undefined ||
+      isStackTrace(reply) ||
+      isErrorPage(reply, saysError) ||
+      saysError(reply))
   );
 }

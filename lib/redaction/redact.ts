@@ -8,6 +8,7 @@ import { findRandomTokens } from "./secrets/random-tokens.js";
 import { SHAPES } from "./secrets/shapes.js";
 import { type Finder, LABELS, replaceSpans, type Span, secret } from "./secrets/span.js";
 import { shorten } from "./shorten.js";
+import { findUserData } from "./user-data/find.js";
 import { compileUserPattern, slowPatternWarning } from "./user-pattern.js";
 
 export interface Redactor {
@@ -35,8 +36,8 @@ const PATTERN_MARGIN = 100;
 class SlowPatternError extends Error {}
 
 export function createRedactor(options: RedactOptions | string[] = {}): Redactor {
-  const { patterns = [] } = Array.isArray(options) ? { patterns: options } : options;
-  const finders = [...BUILT_IN, ...patterns.map(patternFinder)];
+  const { patterns = [], userData = true }: RedactOptions = Array.isArray(options) ? { patterns: options } : options;
+  const finders = [...BUILT_IN, ...(userData ? [findUserData] : []), ...patterns.map(patternFinder)];
 
   const settle = (text: string, dropped: Span[] = []): string => {
     try {
@@ -60,11 +61,21 @@ export function createRedactor(options: RedactOptions | string[] = {}): Redactor
     const [head, tail] = [visibleText(rawHead), visibleText(rawTail)];
     const start = unsafeEndOf(head, patterns.length > 0 ? PATTERN_MARGIN : 0);
     const safeHead = settle(head, [{ start, end: head.length, label: "" }]);
-    const safeTail = settle(tail, [{ start: 0, end: unsafeStartOf(tail), label: "" }]);
+    const continued = userData ? dataAcrossCut(head, tail) : [];
+    const safeTail = settle(tail, [{ start: 0, end: unsafeStartOf(tail), label: "" }, ...continued]);
     return `${safeHead.trimEnd()} …${/^\s/.test(safeTail) ? "" : " "}${safeTail}` as Redacted;
   };
 
   return Object.assign(redact, { ends });
+}
+
+/** The users' data in a tail that only the head shows to be data, such as the rest of a long prompt. */
+function dataAcrossCut(head: string, tail: string): Span[] {
+  const spans: Span[] = [];
+  findUserData(head + tail, spans);
+  return spans
+    .filter(({ end }) => end > head.length)
+    .map(({ start, end }) => secret(Math.max(0, start - head.length), end - head.length));
 }
 
 /** Every finder reads the same text, so none can spoil another's match. Escaped text is read decoded as well. */

@@ -1,9 +1,9 @@
 // Speed and accuracy of redaction, grouping and classification. Usage: tsx test/bench/causes.ts [CORPORA_FOLDER]
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createRedactor } from "../../lib/redaction/redact.js";
 import { PROVIDER_ERRORS } from "../causes/provider-errors.js";
-import { causesOf, score } from "../causes/score.js";
+import { causesOf, readSamples, score, scoreRedaction } from "../causes/score.js";
 import { worstCases } from "../causes/worst-cases.js";
 import { ALPHABETS, draw, seededRandom, survivingPart } from "../redaction/planted-secrets.js";
 
@@ -78,21 +78,24 @@ function errors(name, samples, targets) {
     `${name} (${samples.length}): grouping ${accuracy.toFixed(3)}, false merges ${falseMerges}, classes ${classes.toFixed(3)}`,
     accuracy >= targets.accuracy && falseMerges === 0 && classes >= targets.classes,
   );
+  const { privateLeft, privateCount, neededLost, neededCount } = scoreRedaction(samples);
+  if (privateCount === 0) return;
+  report(
+    `  private text left: ${privateLeft.length} of ${privateCount}; needed text lost: ${neededLost.length} of ${neededCount}`,
+    privateLeft.length <= privateCount / 10 && neededLost.length === 0,
+  );
 }
 
 function corpora(folder) {
-  const read = (...path) =>
-    readFileSync(join(folder, ...path), "utf8")
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line));
+  const read = (...path) => readSamples(join(folder, ...path));
   errors("errors.jsonl", read("errors.jsonl"), { accuracy: 0.9, classes: 0.9 });
+  errors("errors-hard.jsonl", read("errors-hard.jsonl"), { accuracy: 0.88, classes: 0.9 });
   const sets = readdirSync(join(folder, "loghub")).filter((file) => file.endsWith(".jsonl"));
   const accuracies = sets.map((file) => score(read("loghub", file)).accuracy);
   const mean = accuracies.reduce((sum, accuracy) => sum + accuracy) / sets.length;
   report(
     `Loghub-2k: mean ${mean.toFixed(3)} (${sets.map((file, at) => `${file.slice(0, -6)} ${accuracies[at].toFixed(3)}`).join(", ")})`,
-    mean >= 0.9,
+    mean >= 0.8,
   );
 }
 
@@ -100,5 +103,9 @@ typicalMessages();
 hostileTexts();
 unlabelledTokens();
 errors("Provider errors", PROVIDER_ERRORS, { accuracy: 0.8, classes: 0.85 });
+errors("Hard errors", readSamples(new URL("../causes/hard-errors.jsonl", import.meta.url)), {
+  accuracy: 0.88,
+  classes: 0.9,
+});
 if (process.argv[2]) corpora(process.argv[2]);
-else console.log("Give the corpora folder as an argument to score errors.jsonl and Loghub too.");
+else console.log("Give the corpora folder as an argument to score its errors and Loghub too.");

@@ -34,3 +34,16 @@ it("looks at what led to a Python exception that says nothing itself", () => {
 
   expect(classify(trace("ConnectionResetError: reset") + link + trace("StepError: step 3")).class).toBe("connection");
 });
+
+it.each([
+  ["'choices'", "bug"],
+  ["not enough values to unpack (expected 2, got 1)", "bug"],
+  ['429 {"error":{"type":"rate_limit_error","message":"Extra usage credits are required for this request"}}', "quota"],
+  ["429 You have reached your limit for today", "quota"],
+  ["403 Your balance is used up, please top up and retry", "quota"],
+  ["403 账户余额不足", "quota"],
+  ["http_429", "rate_limit"],
+  ["Salesforce: INVALID_SESSION_ID: Session expired or invalid", "auth"],
+  ['{"name":"TimeoutError","message":"aborted"}', "timeout"],
+  ["Missing required field 'timeout'", "invalid_input"],
+])("classifies %j as %s", (text, expected) => expect(classify(text).class).toBe(expected));

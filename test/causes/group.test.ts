@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { describeMessage } from "../../lib/causes/fingerprint.js";
 import { causeCollector } from "../../lib/causes/group.js";
 import { PROVIDER_ERRORS } from "./provider-errors.js";
-import { causesOf, score } from "./score.js";
+import { causesOf, readSamples, score } from "./score.js";
 
 const countCauses = (texts) => new Set(causesOf(texts)).size;
 const pythonFrame = (file, name) => `  File "${file}", line 7, in ${name}\n    call()\n`;
@@ -21,7 +21,29 @@ describe("grouping", () => {
     expect(score(PROVIDER_ERRORS)).toEqual({ accuracy: 1, falseMerges: 0, classes: 1 });
   });
 
+  it("does the same for errors that quote users' data, or are terse, or not in English", () => {
+    const { accuracy, falseMerges, classes } = score(readSamples(new URL("hard-errors.jsonl", import.meta.url)));
+
+    expect(falseMerges).toBe(0);
+    expect(Math.min(accuracy, classes)).toBeGreaterThan(0.95);
+  });
+
   it.each([
+    ["values of a setting", "Sync stopped: why=cancelled", "Sync stopped: why=forbidden"],
+    ["words that touch a number", "订单1234库存不足", "订单5678支付失败"],
+    ["outcomes joined to an id", "order_1234_cancelled", "order_5678_refunded"],
+    ["statuses joined to a word", "http_429", "http_500"],
+    [
+      "places of a panic",
+      "thread 'main' panicked at src/a.rs:1:2:\nboom",
+      "thread 'main' panicked at src/b.rs:9:2:\nboom",
+    ],
+    [
+      "folders of an index file",
+      "Error: no\n    at run (/app/a/index.js:1:1)",
+      "Error: no\n    at run (/app/b/index.js:1:1)",
+    ],
+    ["unique keys", 'E11000 index: a_1 dup key: { nick: "x y" }', 'E11000 index: b_1 dup key: { slug: "x y" }'],
     ["statuses", "Request failed: 401", "Request failed: 429"],
     [
       "statuses before one message",
@@ -85,6 +107,9 @@ describe("grouping", () => {
   ])("keeps apart different %s", (_, ...texts) => expect(countCauses(texts)).toBe(2));
 
   it.each([
+    ["a name that a user gave", "Node 'Get Leads' has no output", "Node 'Daten holen' has no output"],
+    ["the tenant", "sync tenant acme: disk full", "sync tenant globex: disk full"],
+    ["an id that only one report has", "Upload was refused (Trace ID: 7f3a)", "Upload was refused"],
     ["the method of a Go request", 'Get "http://a/b": unexpected EOF', 'Post "http://c/d": unexpected EOF'],
     ["a code that only one client adds", "deadlock detected", "ERROR: deadlock detected (SQLSTATE 40P01)"],
     ["the file of a system error", "[Errno 5] Input/output error", "OSError: [Errno 5] Input/output error: '/a/b'"],
@@ -100,8 +125,6 @@ describe("grouping", () => {
       '{"error":{"message":"No reply to the tool call","param":"messages.[7].role"}}',
     ],
     ["a body printed as its type and message", "busy_error: Busy", '{"error":{"type":"busy_error","message":"Busy"}}'],
-    ["a flag", "sync stopped, cached = true", "sync stopped, cached = false"],
-    ["an app's id", "sync started by com.acme.mail", "sync started by org.fit.steps"],
   ])("does not split a cause by %s", (_, ...texts) => expect(countCauses(texts)).toBe(1));
 
   it("counts every repeat of a message, however many others come between", () => {
@@ -120,13 +143,14 @@ describe("grouping", () => {
     expect(countCauses(["500 Try later", "503 Try later", "Try later"])).toBe(3);
   });
 
-  it("learns from the batch that a word is a name", () => {
-    const [cause, ...others] = collect(
-      ["ann", "bo", "cy", "di"].map((name) => `Sync for ${name} from 10.0.0.1 stalled`),
-    );
+  it("never takes a word for a name because others fill its place", () => {
+    expect(countCauses(["seats", "budget", "storage", "members"].map((word) => `team ${word} exceeded`))).toBe(4);
+  });
 
-    expect(cause).toMatchObject({ pattern: "Sync for <name> from <host> stalled", count: 4 });
-    expect(others).toEqual([]);
+  it("gives a message the same fingerprint in any batch as alone", () => {
+    const collector = causeCollector();
+
+    for (const { text } of PROVIDER_ERRORS) expect(collector.add(text)).toBe(describeMessage(text).fingerprint);
   });
 
   it("learns from the batch that a prefix is a wrapper", () => {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { causeCollector } from "../../lib/causes/group.js";
 import { createRedactor } from "../../lib/redaction/redact.js";
 
@@ -29,4 +30,24 @@ export function score(samples) {
     falseMerges: [...found.values()].filter((members) => !isPure(members)).length,
     classes: samples.filter((sample, at) => sample.class === causes[at].class).length / samples.length,
   };
+}
+
+/** Of the texts marked `private`, those that survive redaction; of those marked `needed`, those that do not. */
+export function scoreRedaction(samples) {
+  const redact = createRedactor();
+  const marked = (mark) => samples.flatMap((sample) => (sample[mark] ?? []).map((part) => [part, redact(sample.text)]));
+  const [secrets, needed] = [marked("private"), marked("needed")];
+  return {
+    privateLeft: secrets.filter(([part, text]) => text.includes(part)).map(([part]) => part),
+    privateCount: secrets.length,
+    neededLost: needed.filter(([part, text]) => !text.includes(part)).map(([part]) => part),
+    neededCount: needed.length,
+  };
+}
+
+export function readSamples(file) {
+  return readFileSync(file, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 }

@@ -27,6 +27,29 @@ describe("detectErrorReply", () => {
     expect(quoted.filter(detectErrorReply)).toEqual([]);
   });
 
+  it.each([
+    "Agent stopped due to iteration limit or time limit.",
+    "⚠️ Stopped: Maximum iterations exceeded!",
+    "Sorry, need more steps to process this request.",
+    "Reached max steps.",
+    "Max turns (10) exceeded",
+    "Recursion limit of 25 reached without hitting a stop condition.",
+    "Maximum number of turns 5 reached.",
+    "I've reached the maximum number of tool calls for this turn.",
+    "Invalid or incomplete response",
+    "[object Object]",
+    "<coroutine object Agent.run at 0x7f3a2c1b>",
+    "ขออภัย ระบบขัดข้อง กรุณาลองใหม่อีกครั้ง",
+  ])("takes %j for an error", (text) => expect(detectErrorReply(text)).toBe(true));
+
+  it.each([
+    "Max iterations reached means that the solver stopped early.",
+    "You reached the maximum number of steps for today, well done!",
+    "We need more steps in the recipe.",
+    "[object Object] appears when you print an object as a string.",
+    "Rate Limit Exceeded Troubleshooting",
+  ])("takes %j for an answer", (text) => expect(detectErrorReply(text)).toBe(false));
+
   it("reads a no-break space like a plain one", () => {
     expect(detectErrorReply("Rate limit reached. Please try again in 174ms.".replaceAll(" ", "\u00a0"))).toBe(true);
   });

@@ -24,8 +24,8 @@ export interface Phrases {
   words: string;
 }
 
-/** Chinese and Japanese put no spaces between words. */
-const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}ー]/gu;
+/** Chinese, Japanese and Thai put no spaces between words. */
+const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}ー]/gu;
 const CHARACTERS_PER_WORD = 2;
 const LONGEST_STEM = 16;
 

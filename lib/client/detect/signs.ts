@@ -80,8 +80,18 @@ const READING = /^[a-z ]{1,30}: (none\b|±|(?![45]\d\d\b)\d[\d.,]*(?![\d.:]| tok
 /** Too weak to be trouble alone, but enough after a label. */
 const COMPLAINT = /\b(not|no|can't|missing|unknown|undefined|null|too|requires?)\b/;
 
+/** The title of a page or a ticket about an error. */
+const TITLE =
+  /^[\w' -]{1,80} (troubleshooting|guide|explained|faq|overview|handling|help|tips|fix|solutions?|causes|runbook|analysis|investigation|debugging|issues?|questions?|basics)$/;
+
 /** Any of these makes a text an answer, whatever else it shows. */
-export function isAnswer({ opening, plain }: Passage): boolean {
+export function isAnswer({ text, opening, plain }: Passage): boolean {
+  if (
+    TITLE.test(plain) &&
+    /^(\S+ )+[A-Z][a-zA-Z]+$/.test(text) &&
+    !/\b(Network|Connection|Server|Technical) Issues?$/.test(text)
+  )
+    return true;
   return /[?？]/.test(opening) || ADVICE.test(opening) || PERSONAL.test(opening) || READING.test(plain);
 }
 

@@ -33,6 +33,9 @@ const PROSE_WORDS = new Set(
 const PROSE_FORM = /^(?:\w+(?:Error|Exception)|invalid_\w+|[45]\d\d|\W{1,3}|\*+)$/;
 const PARAMETER_NAME =
   /^(?:[a-z]+(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|model|e?mail|user(?:name)?|name|id|url|host|port|prompt|token)$/;
+/** In "INVALID_SESSION_ID: Session expired", a sentence follows the code. */
+const ERROR_CODE =
+  /(?:^|_)(?:invalid|expired|missing|bad|wrong|incorrect|unknown|revoked|malformed|no|not|err|error|failed)_|^(?:Invalid|Expired|Missing|Bad|Unrecognized)[A-Z]/i;
 const RESOURCE_NAME = /^arn:|^[a-z]+(?:[/_.-][a-z]+)+[/_.-]?v?\d{0,4}$/;
 const ORDINARY_KEY =
   /(?:^|sort|cache|partition|foreign|primary|unique|object|s3|dedup|idempotency|input|output|memory|row|hash|range|public|group|issue|project|file|text|missing|parent|parameter|tag|setting)[_-]?key$/i;
@@ -44,6 +47,8 @@ export function isSecretValue(found: Value, named: Name, tie: Tie): boolean {
   if (named.secrecy === "doubtful") return isDoubtfulSecret(value, named, tie);
   if (tie === "assigned") return true;
   if (!isQuoted && isProse(value, named)) return false;
+  if (tie === "labelled" && !isQuoted && ERROR_CODE.test(named.name) && /^\p{L}+$/u.test(value))
+    return !/^ \p{L}/u.test(found.next);
   // After "failed to refresh token:" comes the reason.
   if (tie === "labelled")
     return (

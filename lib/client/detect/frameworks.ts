@@ -1,0 +1,49 @@
+/** What agent frameworks and gateways return in place of an answer when they give up. */
+
+const STEPS =
+  "(?:iterations?|steps?|turns?|rounds?|loops?|recursion|retries|attempts|tool (?:calls?|uses?|rounds?|iterations?)|(?:execution )?time)";
+const MAXIMUM = String.raw`max(?:imum)?\.?(?: (?:allowed|number of|of|agent|reasoning|consecutive|conversation|\d+))*`;
+const LIMIT = String.raw`(?:${MAXIMUM} ${STEPS}(?: (?:limit|count|depth|allowed))?|${STEPS}(?: count)? (?:limit|budget|cap))(?: \(\w+\)| (?:of )?\d+)?`;
+const SPEAKER =
+  "(?:(?:the )?(?:agent|assistant|task|run|workflow|execution|graph|chain|crew|loop)(?: (?:execution|run|loop))?|i)";
+const STOPPED = "(?:stopped|terminated|aborted|halted|ended|gave up|interrupted|failed)";
+
+/** Each must begin the reply, because an answer may mention any of them. */
+const OPENINGS = [
+  // A limit on steps: LangChain, LangGraph, CrewAI, AutoGen, smolagents, LlamaIndex, n8n, Dify and the OpenAI Agents SDK
+  `(?:${SPEAKER} )?(?:(?:was|has been|has|have|had to) )?${STOPPED}(?: early)?(?: due to| after| because of| at|:| -) ?(?:reaching |hitting |exceeding )?(?:the |its |my )?(?:${LIMIT}|\\d+ ${STEPS} without)`,
+  `(?:${SPEAKER}(?:'ve| has| have)? )?(?:reached|exceeded|hit|exhausted) (?:the |its |my )?${LIMIT}`,
+  `(?:the )?${LIMIT} (?:was |has been )?(?:reached|exceeded|hit|exhausted)`,
+  `(?:${SPEAKER} )?(?:needs? more|ran out of) (?:steps|iterations|turns)(?: to (?:process|complete|finish)| before|$|\\.)`,
+  `(?:${SPEAKER} )?(?:was |am )?(?:failed|unable|could not|couldn't|did not) (?:to )?(?:complete|finish|reach|produce|find) (?:the task|an? (?:final )?answer) (?:with)?in (?:the )?(?:allowed |allotted )?(?:${LIMIT}|\\d* ?${STEPS})`,
+  // A step that the framework could not read or run
+  "invalid (?:or incomplete response|format: missing ')|could not parse llm output|(?:an )?output parsing error occurred",
+  "\\S+ is not a valid tool|i encountered an error while trying to use the tool|i tried reusing the same input",
+  `${SPEAKER} (?:${STOPPED} (?:due to (?:an? )?error|before repl|without (?:an? |producing |generating ))|couldn't generate a response|(?:is |got )?stuck in a loop)`,
+  "error in (?:generating (?:final )?(?:llm|model) output|code parsing)|invalid response from llm call|(?:received )?none or empty response",
+  // A gateway's notice to the program that called it
+  "(?:this|your) (?:version of (?:the |this )?(?:client|app|cli|sdk|extension)|(?:client|cli|sdk|api) version) is (?:no longer supported|out of date|outdated|deprecated)",
+  "(?:this|the requested) model (?:is no longer (?:available|supported)|has been (?:deprecated|decommissioned|retired))",
+];
+
+const GIVES_UP = new RegExp(`^(?:(?:sorry|error|warning|stopped)\\W{1,3})?(?:${OPENINGS.join("|")})`);
+const EXPLAINS =
+  /\b(?:means?|meaning|usually|happens|is (?:what|the|an?|when|raised|thrown|shown)|appears|occurs|indicates|comes from|here(?:'s| is| are)|so far|converg\w+)\b|\?/;
+
+/** A value that a program printed in place of the text in it. "null" and "None" can be answers, and are not here. */
+const UNRENDERED =
+  /^(?:(?:\[object \w+\],?)+|(?:undefined){2,}|<[\w. ]{1,100} object (?:[\w.<>]{1,100} )?at 0x[\da-f]+>|Promise \{ <pending> \}|Empty Response|[([<]no (?:response|content|output)(?: generated)?[)\]>]|\{\{ ?\$[^{}]{1,100}\}\})$/;
+
+const MAX_LENGTH = 400;
+
+export function isFrameworkText(reply: string): boolean {
+  if (reply.length > MAX_LENGTH) return false;
+  if (UNRENDERED.test(reply)) return true;
+  // Only symbols are skipped. A quote or a code fence at the start shows the text to be an example.
+  const words = reply
+    .replace(/^[^\p{L}\d"'`“>#]+/u, "")
+    .replaceAll("_", " ")
+    .replaceAll("’", "'")
+    .toLowerCase();
+  return GIVES_UP.test(words) && !EXPLAINS.test(words);
+}

@@ -1,0 +1,37 @@
+// What a quoted value is, judged by its own text.
+
+const PLACEHOLDER =
+  /^(?:[\s*.…]*|\[redacted\]|None|null|NULL|nil|undefined|NaN|nan|[Tt]rue|[Ff]alse|\[object Object\]|\{\}|\[\]|\(\)|\$?\{[\w.]{1,40}\}\\?["'`)]{0,3})$/;
+
+/** An empty or missing value, or a template that was never filled in. It is nobody's data, and often the cause. */
+export function isPlaceholder(value: string): boolean {
+  return PLACEHOLDER.test(value);
+}
+
+/** Several words, or a script that has no spaces. A name in code is neither. */
+export function isFreeText(value: string): boolean {
+  return /\p{L}[,.:!?]? +[\p{L}\d$€£[]|\d \p{L}{3}|[\u0E00-\u0E7F\u2E80-\uD7FF]/u.test(value.slice(0, 300));
+}
+
+const ERROR_START =
+  /^[\s\\"'`b[]{0,8}(?:[\w.]{0,60}(?:[Ee]rror|ERROR|Exception)\b|[45]\d\d\b|<(?:!|html|\?xml)|(?:Internal [Ss]erver|Bad (?:Gateway|Request)|Service Unavailable|Too Many Requests|Unauthorized|Forbidden|Not Found|Rate limit|upstream )|\{.{0,80}\b(?:errors?|message|detail|code)\\*["']? ?:)/s;
+
+/** A server's or a tool's error, in a place that usually holds a reply. */
+export function isErrorText(value: string): boolean {
+  return ERROR_START.test(value.slice(0, 200));
+}
+
+const COMPLAINT =
+  /^[\s\\"'[]{0,8}(?:This (?:field|value)|(?:is|must|[Cc]an't be|cannot be|should|may not|has already|does not) |Must |[Rr]equired|Missing data|Not a valid|[Ii]nvalid|Field required|Enter a valid|Ensure this|Expected |The [\w ]{1,40} (?:field|must|is required)|ErrorDetail)/;
+
+/** What a validator says of a field, listed under the field's name: `{"address": ["is too short"]}`. */
+export function isComplaint(value: string): boolean {
+  return COMPLAINT.test(value.slice(0, 100));
+}
+
+const FAILURE_WORDS =
+  /\b(?:error|exception|fail(?:ed|ure)|invalid|exceeded|denied|refused|unauthori[sz]ed|forbidden|unavailable|timed? ?out|expired|insufficient|rate limit|quota|too many|not (?:found|allowed|supported)|try again)/i;
+
+export function mentionsFailure(value: string): boolean {
+  return FAILURE_WORDS.test(value.slice(0, 300));
+}

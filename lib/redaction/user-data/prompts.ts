@@ -1,0 +1,47 @@
+import { isComplaint, isErrorText, isFreeText } from "./judge.js";
+import { literal, type Phrase, QUOTE, until } from "./phrase.js";
+
+/** What LangChain, the Vercel AI SDK, DSPy and others write after a reply that they could not parse. */
+const AFTER_A_REPLY =
+  /\s+(?:For troubleshooting|Troubleshooting URL|Expected to find output fields)|\.?\s(?:Got|Error(?: message)?): (?=\S)|\s+are not valid JSON/;
+
+const MODEL = "(?:LLM|llm|AI|[Mm]odel|[Aa]gent|[Aa]ssistant|LM)";
+const REPLY = "(?:[Oo]utput|[Rr]esponse|[Rr]eply|[Cc]ompletion|[Aa]nswer|[Tt]ext|[Cc]ontent)";
+/** Where a new field of the message begins. After a word, as in "Invalid prompt: …", the error's own words follow. */
+const FIELD_START = String.raw`(?<=[.,;|)\]-] |[(\[\n]|\b(?:for|with|on) )`;
+const USER_TEXT =
+  "(?:(?:[Uu]ser|[Oo]riginal|[Ll]ast|[Ii]nput|[Ff]ull)[ _](?:[Pp]rompt|[Ii]nput|text|query|question)|[Uu]ser[ _](?:message|said|wrote|asked)|[Pp]rompt|[Tt]ranscript|[Uu]tterance|[Qq]uestion)(?: was| preview)?";
+
+const isReply = (text: string): boolean => !isErrorText(text);
+const isUserText = (text: string): boolean => isFreeText(text) && !isComplaint(text) && !isErrorText(text);
+/** After "could not parse the reply:" comes either the reply or the parser's reason. */
+const isNotAReason = (text: string): boolean =>
+  isReply(text) &&
+  !/^(?:[a-z]|\d+ validation|Expect|Unexpected|Unterminated|Invalid|Missing|Extra data|No |EOF|JSON)/.test(text);
+
+/** Prompts, replies, comments and searches. */
+export const PROMPT_PHRASES: readonly Phrase[] = [
+  // LiteLLM cuts the list short, so its brackets may never close.
+  [String.raw`\bMessages: \x60`, until(/`(?=\s*$|(?:\s|\\n)+[\w ]{1,30}[:=])|\n/)],
+  [
+    `(?:[Cc]ould not parse LLM output|Invalid json output|parse-able action:?|Failed to parse\\. Text|parsing failed: Text|validation failed: Value|LM Response): ?`,
+    until(AFTER_A_REPLY),
+  ],
+  [String.raw`(?:parse \w{1,60} from completion |Function \w{1,60} arguments:\s{1,4})`, until(AFTER_A_REPLY)],
+  [
+    String.raw`(?:${MODEL} (?:${REPLY}|returned|said|replied)|\b[Rr]aw (?:${MODEL} )?${REPLY}|(?:pars(?:e|ing)|JSON (?:in|from)) (?:the )?${REPLY})(?: was| as JSON)?:\s{1,4}`,
+    until(AFTER_A_REPLY, isNotAReason),
+  ],
+  [
+    String.raw`\b(?:[Pp]rompt|[Tt]ranscript|[Uu]tterance|[Qq]uestion|[Cc]ompletion|[Ss]earch(?: query| term)?|user(?:'s)? (?:message|input|query)|for (?:query|input|text|message)|[Ss]ubject|[Cc]omment|[Cc]aption)(?: was)?:? (?=${QUOTE})`,
+    literal(isUserText),
+  ],
+  [`${FIELD_START}(?:[Ii]nput|[Tt]ext|[Cc]ontent|[Oo]utput|[Rr]eply): (?=${QUOTE})`, literal(isUserText)],
+  [String.raw`${FIELD_START}${USER_TEXT}: (?![\[{])`, until(/\n|\)$| \| | \(\w+[ _]id\b/, isUserText)],
+  // What a person typed when they refused or cancelled something
+  [
+    "(?:(?:[Rr]ejected|[Dd]eclined|[Cc]ancell?ed) by (?:the )?(?:reviewer|user|approver|customer|human)|(?:[Uu]ser|[Rr]eviewer|[Cc]ustomer)(?:'s)? (?:feedback|comment|note)): ",
+    until(/\n(?=[A-Z][\w ]{1,20}:)|\. block_id: /),
+  ],
+  ["[?&](?:q|query|search|text|prompt|input|address|message|body|keywords?|term)=", until(/[&\s"'`<>)\\]/)],
+];
