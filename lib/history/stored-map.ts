@@ -1,8 +1,8 @@
 import * as z from "zod";
 
 /** A Map, which JSON holds as its entries. */
-export function storedMap<Key, Value>(key: z.ZodType<Key>, value: z.ZodType<Value>): z.ZodType<Map<Key, Value>> {
-  return z.array(z.tuple([key, value])).transform((entries) => new Map(entries as [Key, Value][]));
+export function storedMap<Key extends z.ZodType, Value extends z.ZodType>(key: Key, value: Value): z.ZodType<Map<z.output<Key>, z.output<Value>>> {
+  return z.array(z.tuple([key, value])).transform((entries) => new Map(entries as [z.output<Key>, z.output<Value>][]));
 }
 
 /** The replacer for `JSON.stringify` that goes with `storedMap`. */
