@@ -1,128 +1,176 @@
-import { type Evidence, evidenceSchema } from "../episodes/episode.js";
-import { postNotice } from "../episodes/notice.js";
-import { type EpisodeRecorder, loadEpisodes } from "../episodes/recorder.js";
-import { ownWords } from "../redaction/redacted.js";
+import type { Cause } from "../causes/cause.js";
+import { loadEpisodes, type Open } from "../episodes/recorder.js";
 import { dayOf } from "../rules/firing.js";
-import { pool, rateOf } from "../rules/statistics.js";
 import { sum } from "../rules/windows.js";
 import { describeError } from "../runtime/errors.js";
 import type { Source } from "../source/source.js";
 import { formatDuration, MINUTE } from "../text/duration.js";
 import { formatCount, formatRate, plural } from "../text/numbers.js";
 import { isoTime } from "../text/time.js";
-import { type BlockResult, blockResult } from "./check-result.js";
-import { describeFailures } from "./evidence.js";
-import { lastDay, look, type Seen, target } from "./look.js";
+import { blockScope, type DigestText, EVERY_SCOPE, postDigest, type ScopeFilter } from "./digest-views.js";
+import { look } from "./look.js";
 import { baselineSlot } from "./memory.js";
 import type { Monitor, Result } from "./monitor.js";
-import { surveyFailures } from "./survey.js";
 
 export interface DigestRequest {
   includeTopBlocks?: number | undefined;
   scheduledTime?: number | undefined;
 }
 
+/** The digest of all blocks. A channel with its own blocks is sent its part of it. */
 export interface DigestResult extends Result {
   /** The digest's own lines, after its summary in `message`. */
   lines: string[];
-  blocks: Omit<BlockResult, "firing">[];
+  /** Those with the most failures. */
+  blocks: DigestBlock[];
+  /** Of the others, those that failed and never succeeded. */
+  alwaysFailing: DigestBlock[];
 }
 
-interface Day {
-  ok: boolean;
-  summary: string;
-  blocks: DigestResult["blocks"];
+interface DigestBlock extends Omit<DayBlock, "succeeded" | "causes"> {
+  errorRate: number;
+  causes: Pick<Cause, "pattern" | "class" | "count">[];
 }
+
+/** `total` and `failed` leave out the ignored failures. */
+interface DayBlock {
+  id: string;
+  name: string;
+  total: number;
+  succeeded: number;
+  failed: number;
+  ignored: number;
+  causes: readonly Cause[];
+  estimated: boolean;
+}
+
+/** `instead` stands in place of the counts when there are none to give. */
+type Day = { ok: boolean; blocks: readonly DayBlock[]; instead?: string };
 
 const FIRING_SHOWN = 15;
+const ALWAYS_FAILING_SHOWN = 10;
 
 export async function digest(monitor: Monitor, request: DigestRequest): Promise<DigestResult> {
-  const { settings, source, table, clock, redact } = monitor;
-  const top = request.includeTopBlocks ?? settings.digest.top;
-  if (top === 0) return { ok: true, message: "The digest is off, so nothing was sent.", lines: [], blocks: [] };
+  const top = request.includeTopBlocks ?? monitor.settings.digest.top;
+  if (top === 0) {
+    return { ok: true, message: "The digest is off, so nothing was sent.", lines: [], blocks: [], alwaysFailing: [] };
+  }
+  const now = monitor.clock.now();
+  const open = (await loadEpisodes(monitor, now)).open();
+  const day = await readDay(monitor, now);
 
-  const recorder = await loadEpisodes(monitor, clock.now());
-  const { ok, summary, blocks }: Day = source
-    ? await readDay(monitor, source, top, recorder).catch((error: unknown) => ({
-        ok: false,
-        summary: `The last 24 h could not be read: ${redact(describeError(error), 300)}`,
-        blocks: [],
-      }))
-    : { ok: true, summary: "No database is configured, so no executions were counted", blocks: [] };
-
-  const facts = [...blocks.map(describeBlock), ...stillFiring(recorder)];
-  // The occasion names the notice, so that a repeated invocation sends no second one, unless the first saw nothing.
-  const minute = isoTime(Math.floor((request.scheduledTime ?? recorder.now) / MINUTE) * MINUTE);
-  const evidence = evidenceSchema.parse({ summary, facts });
-  const name = ownWords("Daily digest");
-  const id = `${minute}/${top}${ok ? "" : "/unread"}`;
-  await postNotice(table, { kind: "digest", id, name, severity: "info", evidence }, recorder.now);
+  const write = (includes: ScopeFilter): DigestText => {
+    const blocks = day.blocks.filter((block) => includes(blockScope(block)));
+    const firing = open.filter(({ scope }) => includes(scope));
+    const facts = [...blockFacts(rank(blocks, top)), ...firingFacts(firing, now)];
+    return { summary: day.instead ?? summarize(blocks, firing.length), facts };
+  };
+  // The occasion names the notice, so that a repeated invocation sends no second one, unless the first read nothing.
+  const minute = isoTime(Math.floor((request.scheduledTime ?? now) / MINUTE) * MINUTE);
+  await postDigest(monitor, { id: `${minute}/${top}${day.ok ? "" : "/unread"}`, name: "Daily digest", now }, write);
   await monitor.wake(request.scheduledTime === undefined ? "manual" : "change");
+
+  const { summary, facts } = write(EVERY_SCOPE);
   return {
-    ok,
+    ok: day.ok,
     message: summary.replace(/\.?$/, "."),
     lines: facts.map(({ label, value }) => `${label}: ${value}`.replace(/\s+/g, " ")),
-    blocks,
+    ...rank(day.blocks, top),
   };
 }
 
-async function readDay(
-  { settings, table }: Monitor,
-  source: Source,
-  top: number,
-  recorder: EpisodeRecorder,
-): Promise<Day> {
+async function readDay(monitor: Monitor, now: number): Promise<Day> {
+  const { source, redact } = monitor;
+  if (!source) return { ok: true, blocks: [], instead: "No database is configured, so no executions were counted" };
+  try {
+    const { blocks } = await recountDay(source, monitor, now);
+    return { ok: true, blocks };
+  } catch (error) {
+    return { ok: false, blocks: [], instead: `The last 24 h could not be read: ${redact(describeError(error), 300)}` };
+  }
+}
+
+async function recountDay(source: Source, { settings, table }: Monitor, now: number): Promise<{ blocks: DayBlock[] }> {
   const expectedPerDay = (await baselineSlot(table).get())?.executions;
-  const seen = await look(source, settings.rules, "day", recorder.now, { expectedPerDay });
-  const worst = seen
-    .filter(({ block }) => dayOf(block).hits > 0)
-    .sort((a, b) => dayOf(b.block).hits - dayOf(a.block).hits || rateOf(dayOf(b.block)) - rateOf(dayOf(a.block)))
-    .slice(0, top);
-  const surveys = await surveyFailures(
-    source,
-    lastDay(recorder.now),
-    worst.filter(({ day }) => !day).map((one) => target(one, dayOf(one.raw).hits)),
-  );
-  const blocks = worst.map((one) => blockResult({ ...one, day: one.day ?? surveys.get(one.block.id) }, 1));
-  return { ok: true, summary: summarize(seen, recorder.open().length), blocks };
+  const seen = await look(source, settings.rules, "causes", now, { expectedPerDay });
+  return {
+    blocks: seen.map(({ block, raw, day }) => ({
+      id: block.id,
+      name: block.name,
+      total: dayOf(block).trials,
+      succeeded: sum(raw.hours ?? [], "succeeded"),
+      failed: dayOf(block).hits,
+      ignored: dayOf(raw).hits - dayOf(block).hits,
+      causes: day?.causes ?? [],
+      estimated: day?.estimated ?? false,
+    })),
+  };
+}
+
+type Ranked = Pick<DigestResult, "blocks" | "alwaysFailing">;
+
+/** A nightly job's one failure never makes the top by count, so it is listed apart. */
+function rank(blocks: readonly DayBlock[], top: number): Ranked {
+  const failing = blocks.filter(({ failed }) => failed > 0).sort((a, b) => b.failed - a.failed || a.total - b.total);
+  const alwaysFailing = failing.slice(top).filter(({ succeeded }) => succeeded === 0);
+  return { blocks: failing.slice(0, top).map(digestBlock), alwaysFailing: alwaysFailing.map(digestBlock) };
+}
+
+function digestBlock({ id, name, total, failed, ignored, estimated, causes }: DayBlock): DigestBlock {
+  const topCause = causes.slice(0, 1).map(({ pattern, class: kind, count }) => ({ pattern, class: kind, count }));
+  return { id, name, total, failed, errorRate: failed / total, ignored, estimated, causes: topCause };
 }
 
 /** "All clear" takes evidence: executions that succeeded, none that failed, and nothing still firing. */
-function summarize(seen: readonly Seen[], open: number): string {
-  const all = pool(seen.map(({ raw }) => dayOf(raw)));
-  const counted = pool(seen.map(({ block }) => dayOf(block)));
-  const executions = plural(all.trials, "execution");
-  const ignored = all.hits - counted.hits;
+function summarize(blocks: readonly DayBlock[], open: number): string {
+  const count = (field: "total" | "succeeded" | "failed" | "ignored"): number =>
+    blocks.reduce((all, block) => all + block[field], 0);
+  const [total, failed, ignored] = [count("total"), count("failed"), count("ignored")];
+  const executions = plural(total + ignored, "execution");
   const apart = ignored > 0 ? `, apart from ${plural(ignored, "ignored failure")}` : "";
 
-  if (all.trials === 0) return "No executions in the last 24 h";
-  if (counted.hits > 0) {
-    const share = `${formatCount(counted.hits)} of ${plural(counted.trials, "execution")}`;
-    return `${share} failed (${formatRate(rateOf(counted))}) in the last 24 h${apart}`;
+  if (total + ignored === 0) return "No executions in the last 24 h";
+  if (failed > 0) {
+    const share = `${formatCount(failed)} of ${plural(total, "execution")}`;
+    return `${share} failed (${formatRate(failed / total)}) in the last 24 h${apart}`;
   }
-  if (!seen.some(({ raw }) => sum(raw.hours ?? [], "succeeded") > 0)) {
-    return `${executions} in the last 24 h, and none has completed${apart}`;
-  }
+  if (count("succeeded") === 0) return `${executions} in the last 24 h, and none has completed${apart}`;
   return `${ignored === 0 && open === 0 ? "All clear: " : ""}${executions} in the last 24 h, and none failed${apart}`;
 }
 
-function describeBlock({ name, failed, total, causes: [cause], estimated }: Day["blocks"][number]): Fact {
-  const mostly = cause ? `. Top cause (${estimated ? "about " : ""}${formatCount(cause.count)}): ${cause.pattern}` : "";
-  return fact(name, `${describeFailures({ hits: failed, trials: total })}${mostly}`);
+function blockFacts({ blocks, alwaysFailing }: Ranked): DigestText["facts"] {
+  const describe = (block: DigestBlock, how: string): DigestText["facts"][number] => {
+    const {
+      name,
+      failed,
+      total,
+      causes: [cause],
+      estimated,
+    } = block;
+    const why = cause ? `. Top cause (${estimated ? "about " : ""}${formatCount(cause.count)}): ${cause.pattern}` : "";
+    return { label: name, value: `${how} (${formatCount(failed)}/${formatCount(total)})${why}` };
+  };
+  // Where the counts differ, the other runs are unfinished or were cancelled.
+  const never = ({ failed, total }: DigestBlock): string =>
+    failed === total ? "failed every time" : "never succeeded";
+  const rest = alwaysFailing.length - ALWAYS_FAILING_SHOWN;
+  return [
+    ...blocks.map((block) => describe(block, `${formatRate(block.errorRate)} failed`)),
+    ...alwaysFailing.slice(0, ALWAYS_FAILING_SHOWN).map((block) => describe(block, never(block))),
+    ...(rest > 0
+      ? [{ label: "Never succeeded", value: `${plural(rest, "more block")}; see \`blockwatch check\`` }]
+      : []),
+  ];
 }
 
-function stillFiring(recorder: EpisodeRecorder): Fact[] {
-  const open = recorder.open().sort((a, b) => a.episode.startedAt - b.episode.startedAt);
-  const shown = open.slice(0, FIRING_SHOWN).map(({ scope, episode, state }) => {
-    const note = state === "firing" ? "" : `, ${state}`;
-    return fact("Still firing", `${scope.name}, for ${formatDuration(recorder.now - episode.startedAt)}${note}`);
-  });
+function firingFacts(open: readonly Open[], now: number): DigestText["facts"] {
+  const shown = open
+    .toSorted((a, b) => a.episode.startedAt - b.episode.startedAt)
+    .slice(0, FIRING_SHOWN)
+    .map(({ scope, episode, state }) => {
+      return `${scope.name}, for ${formatDuration(now - episode.startedAt)}${state === "firing" ? "" : `, ${state}`}`;
+    });
   const rest = open.length - shown.length;
-  return rest > 0 ? [...shown, fact("Still firing", `${formatCount(rest)} more; see \`blockwatch status\``)] : shown;
-}
-
-type Fact = Evidence["facts"][number];
-
-function fact(label: string, value: string): Fact {
-  return { label: ownWords(label), value: ownWords(value) };
+  const values = rest > 0 ? [...shown, `${formatCount(rest)} more; see \`blockwatch status\``] : shown;
+  return values.map((value) => ({ label: "Still firing", value }));
 }

@@ -1,0 +1,79 @@
+/** Which channels get the digest and the weekly summary, and which blocks each of them sees there. */
+import { isRouted, type Recipient, type Routable } from "../delivery/route.js";
+import { type Evidence, evidenceSchema, type Scope } from "../episodes/episode.js";
+import { postNotice } from "../episodes/notice.js";
+import { ownWords } from "../redaction/redacted.js";
+import type { Monitor } from "./monitor.js";
+
+export type ScopeFilter = (scope: Scope) => boolean;
+
+export const EVERY_SCOPE: ScopeFilter = () => true;
+
+/** The text of one message. */
+export interface DigestText {
+  summary: string;
+  facts: { label: string; value: string }[];
+}
+
+interface View {
+  /** Absent when the routes alone decide. */
+  audience: string[] | undefined;
+  includes: ScopeFilter;
+  /** Present when the view has only some of the blocks. */
+  partial?: { channel: string; blocks: string };
+}
+
+const DIGEST: Scope = { kind: "digest", id: "", name: ownWords("") };
+const INFORMATIVE: Routable = { severity: "info", rules: [], evidence: {} };
+
+/** Posts one notice for the channels that see every block, and one for each channel that has its own. */
+export async function postDigest(
+  { table, settings }: Pick<Monitor, "table" | "settings">,
+  { id, name, now }: { id: string; name: string; now: number },
+  write: (includes: ScopeFilter) => DigestText,
+): Promise<void> {
+  for (const { audience, includes, partial } of viewsOf(settings.recipients)) {
+    const { summary, facts } = write(includes);
+    const note = partial ? [{ label: "Blocks covered", value: partial.blocks }] : [];
+    const evidence: Evidence = evidenceSchema.parse({ summary, facts: [...facts, ...note] });
+    const notice = { id: partial ? `${id}/for/${partial.channel}` : id, name: ownWords(name), evidence, audience };
+    await postNotice(table, { kind: "digest", severity: "info", ...notice }, now);
+  }
+}
+
+export function blockScope({ id, name }: { id: string; name: string }): Scope {
+  return { kind: "block", id, name: ownWords(name) };
+}
+
+function viewsOf(recipients: readonly Recipient[]): View[] {
+  const readers = recipients.filter((one) => isRouted({ ...one, fallbackFor: [] }, DIGEST, INFORMATIVE));
+  const regular = readers.filter(({ route }) => !route.fallback);
+  // A fallback channel gets the blocks that are in no other digest. None is left if another channel has them all.
+  const fallbacks = regular.every(({ route }) => route.blocks) ? readers.filter(({ route }) => route.fallback) : [];
+  const whole: string[] = [];
+  const partial: View[] = [];
+
+  for (const reader of [...regular, ...fallbacks]) {
+    const { blocks, roles, services, fallback } = reader.route;
+    const before = fallback ? regular : [];
+    if (!blocks && !roles && !services && before.length === 0) {
+      whole.push(reader.name);
+      continue;
+    }
+    partial.push({
+      audience: [reader.name],
+      includes: (scope) => owns(reader, scope) && !before.some((other) => owns(other, scope)),
+      partial: {
+        channel: reader.name,
+        blocks: blocks?.join(", ") ?? (before.length > 0 ? "those of no other channel" : "all"),
+      },
+    });
+  }
+  if (partial.length === 0) return [{ audience: undefined, includes: EVERY_SCOPE }];
+  return whole.length > 0 ? [{ audience: whole, includes: EVERY_SCOPE }, ...partial] : partial;
+}
+
+/** Only the names in the route count: a channel that takes nothing but digests still has blocks. */
+function owns({ name, route: { blocks, roles, services } }: Recipient, scope: Scope): boolean {
+  return isRouted({ name, route: { blocks, roles, services }, pages: false }, scope, INFORMATIVE);
+}
