@@ -50,6 +50,8 @@ channels:
     type: eventbridge
     bus: default
 
+ackPage: { enabled: true }
+
 ingest:
   endpoint:
     secret: { secret: blockwatch/ingest }

@@ -1,28 +1,14 @@
 import middy from "@middy/core";
-import * as z from "zod";
-import { cachedSecret, receive } from "../lib/ingest/endpoint.js";
+import { receive } from "../lib/ingest/endpoint.js";
 import { queueSender } from "../lib/ingest/enqueue.js";
 import { eventReader } from "../lib/ingest/read.js";
 import { ingestShareSchema } from "../lib/ingest/share.js";
 import { createRedactor } from "../lib/redaction/redact.js";
+import { type UrlResponse, urlRequestSchema } from "../lib/runtime/function-url.js";
 import { type Host, requireEnv } from "../lib/runtime/host.js";
 import { lambdaHost } from "../lib/runtime/lambda-host.js";
 import { type Handler, observed, once } from "../lib/runtime/middleware.js";
-import { secretReader } from "../lib/runtime/secrets.js";
-
-/** A Function URL's payload, version 2.0. */
-const eventSchema = z.object({
-  requestContext: z.object({ http: z.object({ method: z.string() }) }),
-  headers: z.record(z.string(), z.string()).default({}),
-  body: z.string().default(""),
-  isBase64Encoded: z.boolean().default(false),
-});
-
-export interface UrlResponse {
-  statusCode: number;
-  headers: Record<string, string>;
-  body: string;
-}
+import { cachedSecret, secretReader } from "../lib/runtime/secrets.js";
 
 export function createHandler(host: Host): Handler<UrlResponse> {
   const wiring = once(() => {
@@ -40,9 +26,7 @@ export function createHandler(host: Host): Handler<UrlResponse> {
   });
 
   return middy(async (event: unknown): Promise<UrlResponse> => {
-    const { requestContext, headers, body, isBase64Encoded } = eventSchema.parse(event);
-    const bytes = Buffer.from(body, isBase64Encoded ? "base64" : "utf8");
-    const answer = await receive(wiring(), { method: requestContext.http.method, headers, body: bytes });
+    const answer = await receive(wiring(), urlRequestSchema.parse(event));
     return {
       statusCode: answer.status,
       headers: { "content-type": "application/json", ...(answer.status === 405 && { allow: "POST" }) },

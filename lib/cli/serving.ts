@@ -37,7 +37,7 @@ export async function serve(options: ServeOptions): Promise<void> {
       if (target.kind !== "local") throw new UsageError("serve runs only here.");
       const { runtime, config } = target;
       const { ingest, madeSecret } = await openEndpoint(runtime, config, options.port);
-      announce(options, config, ingest.endpoint, madeSecret);
+      announce(options, config, { url: ingest.endpoint, secret: madeSecret, ackPageUrl: runtime.ackPageUrl });
 
       const redact = createRedactor(config.redact);
       let said = "";
@@ -52,7 +52,7 @@ export async function serve(options: ServeOptions): Promise<void> {
       const wait = (milliseconds: number): Promise<void> => sleep(milliseconds, undefined, { signal }).catch(() => {});
       await runSchedule(config, { now: clock.now, wait, signal }, run).finally(ingest.close);
     },
-    { clock, telemetry },
+    { clock, telemetry, ackPagePort: options.pagePort ?? (options.port && options.port + 1) },
   );
 }
 
@@ -80,14 +80,20 @@ async function openEndpoint(
   return { ingest, madeSecret };
 }
 
-function announce(options: ServeOptions, config: Config, url: string, secret: string | undefined): void {
+function announce(
+  options: ServeOptions,
+  config: Config,
+  { url, secret, ackPageUrl }: { url: string; secret: string | undefined; ackPageUrl: string | undefined },
+): void {
   const watched = options.databaseUrl ? "the database and reported events" : "reported events";
   const lines = [
     `Watching ${watched}, with a tick every ${formatDuration(config.schedule.every)}. Ctrl-C stops.`,
-    Object.keys(config.channels).length === 0 && "The config has no channels, so nobody will be told.",
+    Object.keys(config.channels).length === 0 && "The config has no channels, so no alert will be sent.",
+    ackPageUrl && `The acknowledge page is at ${ackPageUrl}. Open it from the link in an alert.`,
+    ackPageUrl && !config.ackPage.secret && "Those links work until this run ends. Set ackPage.secret to keep them.",
     `Applications report with${secret ? " these (the secret lasts for this run)" : " the endpoint's secret and"}:`,
     `  export BLOCKWATCH_URL=${url}`,
     secret && `  export ${SECRET_VARIABLE}=${secret}`,
   ];
-  print(options.json ? JSON.stringify({ url, secret }) : lines.filter(Boolean).join("\n"));
+  print(options.json ? JSON.stringify({ url, secret, ackPageUrl }) : lines.filter(Boolean).join("\n"));
 }

@@ -15,7 +15,7 @@ export type Target = { monitor(event: unknown): Promise<unknown> } & (
 export async function withTarget<Value>(
   options: TargetOptions & { dryRun?: boolean | undefined },
   use: (target: Target) => Promise<Value>,
-  local: Pick<RuntimeOptions, "clock" | "telemetry"> = {},
+  local: Pick<RuntimeOptions, "clock" | "telemetry" | "ackPagePort"> = {},
 ): Promise<Value> {
   if (options.stack !== undefined) {
     if (options.databaseUrl !== undefined || options.state !== undefined) {

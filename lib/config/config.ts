@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { ackPageSettingsSchema } from "../ack/settings.js";
 import { channelSchema } from "../channels/settings.js";
 import { ingestSettingsSchema } from "../ingest/settings.js";
 import { parseInput } from "../input/problems.js";
@@ -22,6 +23,7 @@ export const configSchema = z.strictObject({
     .record(channelName, channelSchema)
     .refine((channels) => Object.keys(channels).length <= MAX_CHANNELS, `expected at most ${MAX_CHANNELS} channels`)
     .default({}),
+  ackPage: ackPageSettingsSchema.prefault({}),
   ingest: ingestSettingsSchema.prefault({}),
   deploy: deploySettingsSchema.prefault({}),
   repair: repairSettingsSchema.optional(),

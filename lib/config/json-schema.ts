@@ -13,6 +13,7 @@ const SECTIONS: Partial<Record<keyof ConfigInput, string>> = {
   links: "Links to put in alerts",
   redact: "What to hide, beyond the secrets that Blockwatch recognises",
   channels: "Where alerts go, each under a name of your choice",
+  ackPage: "A page to acknowledge or silence an alert from a phone",
   ingest: "How applications report failures",
   deploy: "Options of the deployed stack",
   repair: "The bug-fix pipeline, which is off without this key",

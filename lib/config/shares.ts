@@ -1,6 +1,8 @@
 /** Each function gets only its share of the config, as written, and parses it again when it starts. */
-import { pages, secretsOf } from "../channels/settings.js";
+import { type ChannelSettings, pages, secretsOf } from "../channels/settings.js";
+import type { AckLinkSettings } from "../delivery/ack-link.js";
 import { type Recipient, withFallbacks } from "../delivery/route.js";
+import type { SecretReference } from "../input/values.js";
 import type { Config } from "./config.js";
 
 export function monitorShare(config: Config): unknown {
@@ -20,15 +22,25 @@ export function monitorShare(config: Config): unknown {
   };
 }
 
-export function notifierShare(config: Config, channel: string): unknown {
+export function notifierShare(config: Config, channel: string, ackLinks?: AckLinkSettings): unknown {
   const settings = config.channels[channel];
   return {
-    secrets: settings ? secretsOf(settings) : [],
+    secrets: settings ? notifierSecrets(settings, ackLinks) : [],
+    ackLinks,
     deployment: config.name,
     redact: config.redact,
     recipient: recipients(config).find(({ name }) => name === channel),
     channel: config.written.channels?.[channel],
   };
+}
+
+export function notifierSecrets(channel: ChannelSettings, ackLinks: AckLinkSettings | undefined): SecretReference[] {
+  return [...secretsOf(channel), ...(ackLinks ? [ackLinks.secret] : [])];
+}
+
+export function ackPageShare(config: Config, secret: SecretReference): unknown {
+  const { name, episodes, maintenance, chains, redact } = config.written;
+  return { name, episodes, maintenance, chains, redact, secret, recipients: recipients(config) };
 }
 
 function recipients(config: Config): (Recipient & { type: string })[] {

@@ -11,6 +11,8 @@ import type { WakeReason } from "./wake-reason.js";
 export interface Delivery extends Sender {
   table: Table;
   deployment: string;
+  /** Adds the links to the acknowledge page, if it is enabled. */
+  addLinks?(alerts: readonly Alert[]): Promise<readonly Alert[]>;
 }
 
 /** When a change is what first wakes a channel, that change is news to it and not history. */
@@ -43,7 +45,8 @@ export async function deliver(delivery: Delivery, reasons: ReadonlySet<WakeReaso
   const context = { now: clock.now(), channel: recipient.name, deployment: delivery.deployment, open };
   const render = (alerts: readonly Alert[]): RenderedPost[] => channel.render(alerts, context);
   const current = withoutStale(withoutFutureWaits(health, clock.now()), pending);
-  const posts = (await batches(pending, current, reasons, delivery)).flatMap(render);
+  const toSend = await batches(pending, current, reasons, delivery);
+  const posts = (await Promise.all(toSend.map((alerts) => delivery.addLinks?.(alerts) ?? alerts))).flatMap(render);
   // Only in a run with nothing to send, so that it delays no alert.
   if (posts.length === 0) await store.deleteCursors([...cursors.keys()].filter((key) => !items.has(key)));
   if (posts.length === 0 && current === health) return;

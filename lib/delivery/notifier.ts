@@ -8,6 +8,7 @@ import { dynamoTable } from "../runtime/dynamo-table.js";
 import type { Host } from "../runtime/host.js";
 import { type Handler, observed, once } from "../runtime/middleware.js";
 import { secretReader } from "../runtime/secrets.js";
+import { ackLinkSettingsSchema, withAckLinks } from "./ack-link.js";
 import { bindChannel } from "./bound-channel.js";
 import type { ChannelType } from "./channel.js";
 import { deliver } from "./deliver.js";
@@ -20,6 +21,7 @@ const settingsSchema = z.object({
   recipient: recipientSchema,
   secrets: z.array(secretReference),
   channel: z.unknown(),
+  ackLinks: ackLinkSettingsSchema.optional(),
 });
 
 const eventSchema = z.object({ Records: z.array(z.object({ body: z.string() })).default([]) });
@@ -40,12 +42,13 @@ export function notifierHandler<Settings, Payload>(type: ChannelType<Settings, P
   });
 
   return middy(async (event: unknown, context: Context) => {
-    const { channel: settings, secrets, ...wired } = wiring();
+    const { channel: settings, secrets, ackLinks, ...wired } = wiring();
     const reasons = eventSchema.parse(event).Records.map(({ body }) => readWakeReason(body));
     await deliver(
       {
         ...wired,
         channel: bindChannel(type, settings, secrets, host, secretReader(host)),
+        addLinks: async (alerts) => (ackLinks ? withAckLinks(alerts, ackLinks, wired.recipient.name, host) : alerts),
         clock: host.clock,
         random: host.random,
         telemetry: host.telemetry,

@@ -3,7 +3,6 @@
 import { verifySignature } from "../channels/standard-webhooks.js";
 import { ownWords } from "../redaction/redacted.js";
 import type { Clock } from "../runtime/host.js";
-import { MINUTE } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";
 import type { Enqueue } from "./enqueue.js";
 import { MAX_BODY_BYTES } from "./limits.js";
@@ -71,15 +70,4 @@ export async function receive(deps: EndpointDeps, { method, headers, body }: Req
 
 function refuse(status: number, error: string): Answer {
   return { status, body: { error } };
-}
-
-const SECRET_KEPT_FOR = MINUTE;
-
-/** Forged requests must not each cost a read of the secret; a rotated one is still picked up within a minute. */
-export function cachedSecret(read: () => Promise<string>, clock: Pick<Clock, "now">): () => Promise<string> {
-  let cached: { value: string; at: number } | undefined;
-  return async () => {
-    if (!cached || clock.now() - cached.at >= SECRET_KEPT_FOR) cached = { value: await read(), at: clock.now() };
-    return cached.value;
-  };
 }

@@ -1,5 +1,3 @@
-import { randomUUID } from "node:crypto";
-import type { Context } from "aws-lambda";
 import { createHandler as monitorHandler } from "../../functions/monitor.js";
 import type { Config } from "../config/config.js";
 import { monitorShare, notifierShare } from "../config/shares.js";
@@ -7,9 +5,11 @@ import { notifierHandler } from "../delivery/notifier.js";
 import { queueWaker } from "../delivery/wake.js";
 import { type Clock, type Host, NO_TELEMETRY, type Telemetry } from "../runtime/host.js";
 import { MINUTE } from "../text/duration.js";
+import { startAckPage } from "./ack-page.js";
 import { realClock } from "./clock.js";
 import { startDataApi } from "./data-api.js";
 import { LOCAL_TABLE, startDynamo } from "./dynamo.js";
+import { invoke, type LambdaHandler } from "./invoke.js";
 import { loadChannelType } from "./notifiers.js";
 import { startQueues } from "./queues.js";
 import { localEndpoint } from "./server.js";
@@ -25,12 +25,13 @@ export interface RuntimeOptions {
   /** Where `{ env: NAME }` secrets are looked up; the process's own by default. */
   env?: Host["env"] | undefined;
   telemetry?: Telemetry | undefined;
+  /** Serves the acknowledge page here, if the config enables it. Without this, alerts have no link to it. */
+  ackPagePort?: number | undefined;
 }
-
-type LambdaHandler = (event: never, context: Context) => unknown;
 
 /** The stack on loopback: the same handlers, calling the same SDK clients. */
 export interface Runtime {
+  ackPageUrl: string | undefined;
   /** A host for one more function. */
   host(settings: unknown, env?: Host["env"]): Host;
   /** Invokes the monitor, and waits until the notifiers have done what it woke them for. */
@@ -74,8 +75,17 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const queue: Runtime["queue"] = (name, handler) =>
     queues.create(name, (event) => invoke(handler, event, QUEUE_TIMEOUT));
 
+  const closeServers = (): Promise<unknown> => Promise.all([queues.close(), dataApi?.close(), dynamo.close()]);
+  const ackPage =
+    config.ackPage.enabled && options.ackPagePort !== undefined
+      ? await startAckPage(host, config, options.ackPagePort).catch((error: unknown) =>
+          closeServers().then(() => Promise.reject(error)),
+        )
+      : undefined;
+
   for (const [name, { type }] of Object.entries(config.channels)) {
-    queue(`wake-${name}.fifo`, notifierHandler(await loadChannelType(type), host(notifierShare(config, name))));
+    const notifierHost = host(notifierShare(config, name, ackPage?.links), ackPage?.env);
+    queue(`wake-${name}.fifo`, notifierHandler(await loadChannelType(type), notifierHost));
   }
   // On AWS the first tick after a deploy does this. Here there is none before the first command.
   await queueWaker(host({}), Object.keys(config.channels))("enrol");
@@ -83,21 +93,14 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
 
   const monitor = monitorHandler(host(monitorShare(config)));
   return {
+    ackPageUrl: ackPage?.endpoint,
     host,
     queue,
     deliver: queues.drained,
     monitor: (event) => invoke(monitor, event, MONITOR_TIMEOUT).finally(queues.drained),
     async close() {
-      await queues.drained().finally(() => Promise.all([queues.close(), dataApi?.close(), dynamo.close()]));
+      await ackPage?.close();
+      await queues.drained().finally(closeServers);
     },
   };
-}
-
-/** Calls a handler as Lambda would: the event and the result both pass through JSON. */
-export async function invoke(handler: LambdaHandler, event: unknown, timeout = QUEUE_TIMEOUT): Promise<unknown> {
-  const deadline = Date.now() + timeout;
-  const context = { awsRequestId: randomUUID(), getRemainingTimeInMillis: () => deadline - Date.now() };
-  // Our handlers parse their events themselves, and use no more of the context than this.
-  const result = await handler(JSON.parse(JSON.stringify(event)) as never, context as Context);
-  return JSON.parse(JSON.stringify(result ?? null));
 }

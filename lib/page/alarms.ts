@@ -9,7 +9,7 @@ export interface Alarm {
   name: string;
   summary: string;
   tone: "critical" | "warning";
-  /** Its severity, or why nobody is being told of it. */
+  /** Its severity, or why no alert is being sent. */
   label: string;
   notes: (string | false | undefined)[];
   causes: readonly { pattern: string; count: number; hint?: string }[];

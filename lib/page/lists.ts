@@ -2,9 +2,8 @@ import type { BlockResult } from "../monitor/check-result.js";
 import type { ChannelStatus, Status } from "../monitor/status.js";
 import { formatCount, plural } from "../text/numbers.js";
 import { type Html, html } from "./html.js";
-import { badge, between, details, folded, nothing, type Tone } from "./parts.js";
+import { badge, bar, between, details, list, outcomeBadge, type Tone } from "./parts.js";
 
-const ENTRIES = { shown: 6, most: 100 };
 const NAMES_SHOWN = 2;
 
 interface SharedCause {
@@ -17,14 +16,14 @@ interface SharedCause {
 
 export function causeList(blocks: readonly BlockResult[]): Html {
   const causes = acrossBlocks(blocks);
-  const most = causes[0]?.count || 1;
+  const most = causes[0]?.count ?? 0;
   return list(causes, "more cause", "No failures were seen.", (cause) => {
     const others = cause.blocks.length - NAMES_SHOWN;
     const where = `${cause.blocks.slice(0, NAMES_SHOWN).join(", ")}${others > 0 ? ` and ${formatCount(others)} more` : ""}`;
     return html`<div class="split">
         <code>${cause.pattern}</code><b>${cause.estimated && "~"}${formatCount(cause.count)}</b>
       </div>
-      <svg class="bar" aria-hidden="true"><rect height="4" width="${Math.ceil((100 * cause.count) / most)}%"/></svg>
+      ${bar(cause.count, most)}
       ${details(cause.class.replace("_", " "), where)}`;
   });
 }
@@ -46,7 +45,7 @@ function acrossBlocks(blocks: readonly BlockResult[]): SharedCause[] {
 export function episodeList({ history, at }: Status): Html {
   return list(history, "earlier episode", "No episode has ended lately.", (episode) => {
     const { name, outcome, startedAt, stoppedAt, failed, causes } = episode;
-    return html`<div class="split"><h3>${name}</h3>${badge(outcome, outcome === "recovered" ? "good" : "plain")}</div>
+    return html`<div class="split"><h3>${name}</h3>${outcomeBadge(outcome)}</div>
       ${causes[0] && html`<p><code>${causes[0].pattern}</code></p>`}
       ${details(
         `ended ${between(stoppedAt, at)} ago`,
@@ -67,7 +66,7 @@ const CHANNEL_TONES: Record<ChannelStatus["state"], Tone> = {
 /** A channel in trouble comes first, so that it is never behind the fold. */
 export function channelList({ channels, at }: Status): Html {
   const sorted = channels.toSorted((a, b) => Number(!a.reason) - Number(!b.reason));
-  return list(sorted, "more channel", "No channel is configured, so nobody is told.", (channel) => {
+  return list(sorted, "more channel", "No channel is configured, so no alert is sent.", (channel) => {
     const { name, type, state, reason, owed, lastSentAt, nextTryAt } = channel;
     return html`<div class="split"><h3>${name}</h3>${badge(state, CHANNEL_TONES[state])}</div>
       ${reason && html`<p><code>${reason}</code></p>`}
@@ -84,10 +83,4 @@ export function silenceList({ silences, at }: Status): Html {
   return list(silences, "more silence", "Nothing is silenced.", ({ scope, reason, until }) => {
     return html`<h3>${scope}</h3>${details(`ends in ${between(at, until)}`, reason)}`;
   });
-}
-
-function list<Entry>(entries: readonly Entry[], noun: string, empty: string, render: (entry: Entry) => Html): Html {
-  if (entries.length === 0) return nothing(empty);
-  const items = (some: readonly Entry[]): Html => html`<ul>${some.map((one) => html`<li>${render(one)}</li>`)}</ul>`;
-  return html`<div class="card list">${folded(entries, ENTRIES, noun, items)}</div>`;
 }

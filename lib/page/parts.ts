@@ -4,8 +4,22 @@ import { type Html, html } from "./html.js";
 
 export type Tone = "critical" | "warning" | "good" | "plain";
 
+const ENTRIES = { shown: 6, most: 100 };
+
+export function section(title: string, content: Html, note?: string): Html {
+  return html`<section><h2>${title}${note && html` <small>${note}</small>`}</h2>${content}</section>`;
+}
+
 export function badge(label: string, tone: Tone): Html {
   return html`<span class="badge ${tone}">${label.replaceAll("_", " ")}</span>`;
+}
+
+export function outcomeBadge(outcome: string): Html {
+  return badge(outcome, outcome === "recovered" ? "good" : "plain");
+}
+
+export function bar(value: number, most: number): Html {
+  return html`<svg class="bar" aria-hidden="true"><rect height="4" width="${Math.ceil((100 * value) / (most || 1))}%"/></svg>`;
 }
 
 /** Small print, of the parts that there are. */
@@ -32,4 +46,15 @@ export function folded<Entry>(
   const counted = beyond > 0 && details(`and ${plural(beyond, noun)}, which --json lists`);
   const fold = html`<details><summary>${plural(hidden.length, noun)}</summary>${render(hidden)}${counted}</details>`;
   return html`${render(entries.slice(0, shown))}${hidden.length > 0 && fold}`;
+}
+
+export function list<Entry>(
+  entries: readonly Entry[],
+  noun: string,
+  empty: string,
+  render: (entry: Entry) => Html,
+): Html {
+  if (entries.length === 0) return nothing(empty);
+  const items = (some: readonly Entry[]): Html => html`<ul>${some.map((one) => html`<li>${render(one)}</li>`)}</ul>`;
+  return html`<div class="card list">${folded(entries, ENTRIES, noun, items)}</div>`;
 }

@@ -1,15 +1,15 @@
-/** The page's only stylesheet. Its hash is in the page's content security policy, so no other style applies. */
+/** The pages' only stylesheet. Its hash is in the page's content security policy, so no other style applies. */
 export const STYLE = `
 :root {
   color-scheme: light dark;
   --page: #f6f6f3; --card: #fff; --line: #e2e2dc; --text: #1b1d21; --muted: #5f646d;
-  --critical: #bd1e32; --warning: #945b00; --good: #1b7548;
+  --critical: #bd1e32; --warning: #945b00; --good: #1b7548; --action: #1f56c4;
   --heat0: #e1eee7; --heat1: #f3f0d8; --heat2: #f8e0a6; --heat3: #f09a4f; --heat4: #dd5637; --heat5: #a5142f;
 }
 @media (prefers-color-scheme: dark) {
   :root {
     --page: #111317; --card: #1a1d23; --line: #2c3038; --text: #e9eaed; --muted: #9ba1ac;
-    --critical: #ff7d85; --warning: #f0b755; --good: #62cf98;
+    --critical: #ff7d85; --warning: #f0b755; --good: #62cf98; --action: #8fb4ff;
     --heat0: #20332d; --heat1: #363b29; --heat2: #5f5127; --heat3: #b56e28; --heat4: #e65c38; --heat5: #ff5c72;
   }
 }
@@ -64,6 +64,22 @@ ${[0, 1, 2, 3, 4, 5].map((level) => `.heat${level} { background: var(--heat${lev
 .legend { display: flex; flex-wrap: wrap; gap: 2px 14px; margin-top: 12px; }
 .legend small { display: flex; align-items: center; gap: 5px; font-size: 12px; }
 .legend i { width: 12px; height: 12px; }
+.narrow { max-width: 560px; margin: auto; }
+.narrow h2 { margin-top: 22px; }
+.status { margin-top: 12px; border-left: 4px solid var(--muted); font-weight: 600; }
+.stack, form, label { display: grid; gap: 8px; }
+form { margin-top: 12px; gap: 10px; }
+label { gap: 4px; }
+pre { white-space: pre-wrap; }
+a { display: inline-block; padding: 10px 14px 10px 0; color: var(--action); }
+input, button {
+  min-height: 48px; padding: 0 10px; border: 1px solid var(--muted); border-radius: 8px;
+  font: inherit; font-size: 16px; color: var(--text); background: var(--card);
+}
+button { padding: 0 4px; font-size: 15px; font-weight: 600; cursor: pointer; }
+button.primary { font-size: 17px; color: var(--card); background: var(--action); border-color: var(--action); }
+button:disabled { color: var(--muted); background: var(--page); border-color: var(--line); cursor: default; }
+.buttons { display: grid; grid-auto-flow: column; grid-auto-columns: 1fr; gap: 8px; }
 @media (max-width: 760px) {
   body { padding: 18px 12px 28px; }
   h1 { font-size: 24px; }

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { SecretReference } from "../input/values.js";
+import { MINUTE } from "../text/duration.js";
 import { describeError } from "./errors.js";
-import { type Host, withTimeout } from "./host.js";
+import { type Clock, type Host, withTimeout } from "./host.js";
 
 export type ReadSecret = (reference: SecretReference) => Promise<string>;
 
@@ -58,4 +59,15 @@ function field(json: string, key: string): string | undefined {
     // The parser's own message would quote the secret.
     return undefined;
   }
+}
+
+const SECRET_KEPT_FOR = MINUTE;
+
+/** Forged requests must not each cost a read of the secret; a rotated one is still picked up within a minute. */
+export function cachedSecret(read: () => Promise<string>, clock: Pick<Clock, "now">): () => Promise<string> {
+  let cached: { value: string; at: number } | undefined;
+  return async () => {
+    if (!cached || clock.now() - cached.at >= SECRET_KEPT_FOR) cached = { value: await read(), at: clock.now() };
+    return cached.value;
+  };
 }

@@ -7,6 +7,7 @@ import type { ITopic } from "aws-cdk-lib/aws-sns";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import type { MetricName } from "../runtime/host.js";
+import { AckPage } from "./ack-page.js";
 import { Alarms } from "./alarms.js";
 import { createDashboard } from "./dashboard.js";
 import type { Deployment } from "./deployment.js";
@@ -35,6 +36,8 @@ export class Blockwatch extends Construct {
   readonly ingestQueue: IQueue;
   /** Present when the config has `ingest.endpoint`. */
   readonly ingestEndpointUrl: string | undefined;
+  /** Present when `ackPage.enabled` is true. */
+  readonly ackPageUrl: string | undefined;
   /** Hears when Blockwatch itself is broken. */
   readonly alarmTopic: ITopic;
   private readonly service: string;
@@ -56,11 +59,13 @@ export class Blockwatch extends Construct {
     const databaseKeyArn = isConstructs(props.database) ? props.database.secret.encryptionKey?.keyArn : undefined;
     const deployment: Deployment = { config, service, table, alarms, databaseKeyArn };
 
-    const notifiers = new Notifiers(this, "Channels", deployment);
+    const ackPage = config.ackPage.enabled ? new AckPage(this, "AckPage", deployment) : undefined;
+    const notifiers = new Notifiers(this, "Channels", deployment, ackPage?.links);
     const monitor = new Monitor(this, "Monitor", deployment);
     const ingest = new Ingest(this, "Ingest", deployment);
     notifiers.allowWake(monitor);
     notifiers.allowWake(ingest.consumer);
+    if (ackPage) notifiers.allowWake(ackPage.handler);
     if (config.repair) new Repair(this, "Repair", { deployment, notifiers, settings: config.repair });
     if (config.deploy.dashboard) createDashboard(this, deployment);
 
@@ -69,12 +74,14 @@ export class Blockwatch extends Construct {
     this.table = table;
     this.ingestQueue = ingest.queue;
     this.ingestEndpointUrl = ingest.endpointUrl;
+    this.ackPageUrl = ackPage?.url;
     this.alarmTopic = alarms.topic;
 
     const outputs = {
       MonitorFunctionName: monitor.lambda.functionName,
       IngestQueueUrl: ingest.queue.queueUrl,
       IngestEndpointUrl: ingest.endpointUrl,
+      AckPageUrl: ackPage?.url,
       AlarmTopicArn: alarms.topic.topicArn,
       TableName: table.tableName,
     };

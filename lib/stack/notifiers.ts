@@ -4,8 +4,9 @@ import { Queue, QueueEncryption } from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import { type EmailSettings, parseMailbox } from "../channels/email/settings.js";
 import { EVENT_SOURCE } from "../channels/eventbridge/settings.js";
-import { type ChannelSettings, secretsOf } from "../channels/settings.js";
-import { notifierShare } from "../config/shares.js";
+import type { ChannelSettings } from "../channels/settings.js";
+import { notifierSecrets, notifierShare } from "../config/shares.js";
+import type { AckLinkSettings } from "../delivery/ack-link.js";
 import { BundledFunction } from "./bundled-function.js";
 import type { Deployment } from "./deployment.js";
 import { acknowledge } from "./nag.js";
@@ -15,12 +16,12 @@ export class Notifiers extends Construct {
   private readonly queues: Queue[] = [];
   private readonly deployment: Deployment;
 
-  constructor(scope: Construct, id: string, deployment: Deployment) {
+  constructor(scope: Construct, id: string, deployment: Deployment, ackLinks?: AckLinkSettings) {
     super(scope, id);
     this.deployment = deployment;
     for (const [name, channel] of Object.entries(deployment.config.channels)) {
       // The CDK leaves the ids "Default" and "Resource" out of logical ids, and both are valid channel names.
-      this.addChannel(new Construct(this, `To-${name}`), name, channel);
+      this.addChannel(new Construct(this, `To-${name}`), name, channel, ackLinks);
     }
   }
 
@@ -33,7 +34,7 @@ export class Notifiers extends Construct {
     if (arns.length > 0) waker.allow(["sqs:SendMessage"], arns);
   }
 
-  private addChannel(scope: Construct, name: string, channel: ChannelSettings): void {
+  private addChannel(scope: Construct, name: string, channel: ChannelSettings, ackLinks?: AckLinkSettings): void {
     const { deployment } = this;
     const queue = new Queue(scope, "Queue", {
       queueName: `${deployment.service}-${name}.fifo`,
@@ -54,7 +55,7 @@ export class Notifiers extends Construct {
     const notifier = new BundledFunction(scope, "Notifier", {
       deployment,
       bundle: `notify-${channel.type}`,
-      settings: notifierShare(deployment.config, name),
+      settings: notifierShare(deployment.config, name, ackLinks),
       purpose: `the ${channel.type} channel "${name}"`,
       ticks: true,
       timeout: Duration.seconds(60),
@@ -62,7 +63,7 @@ export class Notifiers extends Construct {
     notifier.lambda.addEventSource(new SqsEventSource(queue, { batchSize: 10 }));
     notifier.allowTable(["Query"], ["episodes", `channel#${name}`]);
     notifier.allowTable(["BatchWriteItem", "DeleteItem"], [`channel#${name}`]);
-    notifier.allowSecrets(secretsOf(channel));
+    notifier.allowSecrets(notifierSecrets(channel, ackLinks));
     if (channel.type === "email" && !channel.smtp) allowSes(notifier, channel);
     if (channel.type === "eventbridge") allowBus(notifier, channel.bus);
   }

@@ -29,7 +29,7 @@ export function readConfig(file?: string): ConfigInput {
 
 export function parseProps({ database, ...rest }: BlockwatchProps): Config {
   const config = parseConfig({ ...rest, database: isConstructs(database) ? arnsOf(database) : database }, "props");
-  const { channels, ingest } = config;
+  const { channels, ingest, ackPage } = config;
   const problems = [
     ...wrongArns(config),
     ...Object.entries(channels).flatMap(([name, channel]) =>
@@ -38,6 +38,7 @@ export function parseProps({ database, ...rest }: BlockwatchProps): Config {
         : localSecrets(`channels.${name}`, secretsOf(channel)),
     ),
     ...localSecrets("ingest.endpoint", ingest.endpoint ? [ingest.endpoint.secret] : []),
+    ...localSecrets("ackPage", ackPage.enabled && ackPage.secret ? [ackPage.secret] : []),
   ];
   if (problems.length > 0) throw new UsageError(`Cannot deploy this config:\n  ${problems.join("\n  ")}`);
   return config;

@@ -20,12 +20,13 @@ export function requireSameRegion(scope: Construct, config: Config): void {
 
 type KeyAndValue = [key: string, value: string | undefined];
 
-function regionalValues({ database, deploy, channels, ingest }: Config): KeyAndValue[] {
+function regionalValues({ database, deploy, channels, ingest, ackPage }: Config): KeyAndValue[] {
   return [
     ["database.clusterArn", database?.clusterArn],
     ["database.secretArn", database?.secretArn],
     ["deploy.alarmTopicArn", deploy.alarmTopicArn],
     ["ingest.endpoint.secret", ingest.endpoint && locationOf(ingest.endpoint.secret)],
+    ["ackPage.secret", ackPage.secret && locationOf(ackPage.secret)],
     ...Object.entries(channels).flatMap(([name, channel]) =>
       secretsOf(channel).map((secret): KeyAndValue => [`a secret of channels.${name}`, locationOf(secret)]),
     ),

@@ -67,6 +67,7 @@ beforeAll(async () => {
     const watch = new Blockwatch(scope, "Blockwatch", { ...example, channels });
     watch.grantReport(new Role(scope, "Application", { assumedBy: new AccountRootPrincipal() }));
   });
+  secrets[stack.find("AWS::SecretsManager::Secret", "AckPage").name] = random();
   database = await emptyPlatform();
   account = await deploy(stack, {
     database,
@@ -160,6 +161,23 @@ describe("the deployed stack", () => {
     expect(channelsThatHeard("summariser")).toEqual([]);
     expect(await post(body, headers)).toMatchObject({ statusCode: 202 });
     expect(channelsThatHeard("summariser")).toEqual(everyChannel);
+  });
+
+  it("acknowledges and silences from the link in an alert", async () => {
+    const [, rawQueryString] = /\?(token=[\w.-]+)/.exec(inbox("ops").find((text) => text.includes("planner")));
+    const visit = (method, body) =>
+      account.invoke("AckPage", { requestContext: { http: { method } }, rawQueryString, body });
+
+    expect(inbox("ops").join()).toContain(`${stack.output("AckPageUrl")}?token=`);
+    expect(await visit("GET")).toMatchObject({ statusCode: 200, body: expect.stringContaining("planner") });
+    await visit("POST", "action=acknowledge&name=Ana");
+    await visit("POST", "action=silence-1h&name=Ben");
+
+    // PagerDuty's and Sentry's events have no place for it, and Alertmanager's format has none for an acknowledgement.
+    const listeners = everyChannel.filter((name) => name !== "pager" && name !== "errors");
+    expect(channelsThatHeard("by Ana")).toEqual(listeners.filter((name) => name !== "hook"));
+    expect(channelsThatHeard("by Ben")).toEqual(listeners);
+    expect(inbox("pager").at(-1)).toContain("acknowledge");
   });
 
   it("answers {} from the console in words", async () => {

@@ -103,6 +103,7 @@ function evaluate(value, resources: Map<string, Resource>) {
       return PSEUDO[argument] ?? resources.get(argument).ref;
     case "Fn::GetAtt": {
       const resource = resources.get(argument[0]);
+      if (argument[1] === "FunctionUrl") return `https://${resource.logicalId.toLowerCase()}.lambda-url.example/`;
       if (argument[1].endsWith("Arn")) return resource.arn;
       return argument[1].endsWith("Name") ? resource.name : `${resource.logicalId}.${argument[1]}`;
     }

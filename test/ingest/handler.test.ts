@@ -2,7 +2,8 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { createHandler } from "../../functions/ingest.js";
 import { parseConfig } from "../../lib/config/config.js";
 import { ingestShare } from "../../lib/config/shares.js";
-import { invoke, startRuntime } from "../../lib/local/runtime.js";
+import { invoke } from "../../lib/local/invoke.js";
+import { startRuntime } from "../../lib/local/runtime.js";
 import { failed, NOON, toBody } from "../support/ingest.js";
 
 const record = (messageId, event) => ({

@@ -1,13 +1,12 @@
 /** `check --html` on a real PostgreSQL, looked at in a real Chromium. */
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, it } from "vitest";
 import { register } from "../../lib/cli/commands/check.js";
 import { platformSchema } from "../../lib/local/platform-schema.js";
 import { postgresEngine } from "../../lib/local/sql-engine.js";
+import { browsers, LEAST_CONTRAST, OVERFLOW } from "../support/browser.js";
 import { clearPlatform, insertExecutions } from "../support/platform.js";
 import { startPostgres } from "../support/postgres.js";
 import { runCommand, scratchFolder } from "../support/scratch.js";
@@ -15,17 +14,15 @@ import { at, flow, NOON } from "../support/timeline.js";
 
 let postgres;
 let database;
-let browser;
 
 beforeAll(async () => {
   postgres = await startPostgres();
   database = postgresEngine(postgres.url);
   await database.exec(platformSchema("platform"));
-  browser = await chromium.launch({ executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim() });
 });
 
 afterAll(async () => {
-  await Promise.all([browser?.close(), database?.close()]);
+  await database?.close();
   await postgres?.stop();
 });
 
@@ -37,32 +34,9 @@ async function pageOf(executions) {
   return file;
 }
 
-async function open(file, { width = 360, colorScheme = "light" } = {}) {
-  const page = await browser.newPage({ viewport: { width, height: 700 }, colorScheme, offline: true });
-  onTestFinished(() => page.close());
-  const noise: string[] = [];
-  page.on("console", (message) => noise.push(message.text()));
-  page.on("request", (request) => request.isNavigationRequest() || noise.push(request.url()));
-  await page.goto(pathToFileURL(file).href);
-  return { page, noise };
-}
-
-const OVERFLOW = "document.documentElement.scrollWidth - innerWidth";
-
-/** WCAG's ratio, for the faintest text on the page. */
-const LEAST_CONTRAST = `(() => {
-  const canvas = new OffscreenCanvas(1, 1).getContext("2d");
-  const luminance = (colours) => {
-    for (const colour of colours) { canvas.fillStyle = colour; canvas.fillRect(0, 0, 1, 1); }
-    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((value) => ((value / 255 + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  const behind = (node) => (node ? [...behind(node.parentElement), getComputedStyle(node).backgroundColor] : []);
-  return Math.min(...[...document.querySelectorAll("h1, h2, h3, p, small, code, strong, b, span")].map((node) => {
-    const ratio = luminance(behind(node)) / luminance([getComputedStyle(node).color]);
-    return Math.max(ratio, 1 / ratio);
-  }));
-})()`;
+const browse = browsers();
+const open = (file, { width = 360, colorScheme = "light" } = {}) =>
+  browse(pathToFileURL(file).href, { viewport: { width, height: 700 }, colorScheme, offline: true });
 
 it("keeps hostile text as text, and runs and loads nothing", async () => {
   const block = `"><img src=x onerror=alert(1)></title></style>${"W".repeat(120)}`;

@@ -45,6 +45,8 @@ describe("the state", () => {
       full.find("AWS::SNS::Topic", "Alarms"),
       full.find("AWS::Lambda::Function", "Endpoint"),
       full.find("AWS::Lambda::Url", "Endpoint"),
+      full.find("AWS::Lambda::Url", "AckPage"),
+      full.find("AWS::SecretsManager::Secret", "AckPage"),
     ];
 
     expect(stateful.map(({ logicalId }) => logicalId)).toEqual([
@@ -56,6 +58,9 @@ describe("the state", () => {
       // The endpoint's URL is made up anew with its function.
       "BlockwatchIngestEndpointFunction71FADB62",
       "BlockwatchIngestEndpointFunctionFunctionUrl5B52BE28",
+      // Links that were already sent need both.
+      "BlockwatchAckPageHandlerFunctionFunctionUrl382B272B",
+      "BlockwatchAckPageKey00EB5C52",
     ]);
   });
 
@@ -86,6 +91,34 @@ describe("permissions", () => {
     expect(onTable("Monitor", "PutItem", "channel#ops")).toBe(false);
     expect(onTable("Monitor", "Query", "ingest#chains")).toBe(false);
     expect(onTable("Endpoint", "GetItem", "episodes")).toBe(false);
+  });
+
+  it("let the acknowledge page write episodes and silences, read its key, and reach nothing else", () => {
+    const writable = ["episodes", "silences", "episodes-archive", "monitor", "channel#ops", "ingest", "repair"].filter(
+      (partition) => onTable("AckPage", "PutItem", partition),
+    );
+    const actions = statementsOf(full, lambda(full, "AckPage").properties.Role).flatMap(({ Action }) => Action);
+    const key = full.find("AWS::SecretsManager::Secret", "AckPage").arn;
+
+    expect(writable).toEqual(["episodes", "silences"]);
+    expect(new Set(actions.filter((action) => !action.startsWith("logs:")))).toEqual(
+      new Set([
+        "dynamodb:GetItem",
+        "dynamodb:Query",
+        "dynamodb:PutItem",
+        "secretsmanager:GetSecretValue",
+        "sqs:SendMessage",
+      ]),
+    );
+    expect(may(full, "AckPage", "secretsmanager:GetSecretValue", key)).toBe(true);
+    expect(may(full, "Monitor", "secretsmanager:GetSecretValue", key)).toBe(false);
+  });
+
+  it("let nobody in from outside unless the config asks for it", () => {
+    const stack = stackOf({ ...example, ingest: undefined, ackPage: { linkLifetime: "1d" } });
+
+    expect(full.ofType("AWS::Lambda::Url")).toHaveLength(2);
+    expect(JSON.stringify(stack.template)).not.toMatch(/AWS::Lambda::Url|InvokeFunctionUrl|AckPage/);
   });
 
   it.each([

@@ -26,10 +26,13 @@ describe("the bundles", () => {
     expect(sources.filter((path) => NEVER_ON_LAMBDA.test(path) || path.includes("client-rds-data"))).toEqual([]);
   });
 
-  it.each(["monitor", "ingest", "ingest-endpoint"])("give %s no channel, no repair and nothing local", async (name) => {
-    const sources = await sourcesOf(name);
+  it.each(["monitor", "ingest", "ingest-endpoint", "ack-page"])(
+    "give %s no channel, no repair and nothing local",
+    async (name) => {
+      const sources = await sourcesOf(name);
 
-    expect(channelsIn(sources)).toEqual([]);
-    expect(sources.filter((path) => NEVER_ON_LAMBDA.test(path))).toEqual([]);
-  });
+      expect(channelsIn(sources)).toEqual([]);
+      expect(sources.filter((path) => NEVER_ON_LAMBDA.test(path))).toEqual([]);
+    },
+  );
 });

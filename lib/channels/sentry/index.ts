@@ -8,6 +8,7 @@ import { MINUTE, SECOND } from "../../text/duration.js";
 import { isoTime } from "../../text/time.js";
 import { byStatusOfJson, fromSeconds, post, type Reply, readUrl } from "../http.js";
 import { titled } from "../message/card.js";
+import { ackLinks } from "../message/ack-links.js";
 import { messageId } from "../message/id.js";
 import { groupBy, inRounds } from "../message/order.js";
 import { headlineOf, isFiring, nameOf } from "../message/phrases.js";
@@ -115,7 +116,7 @@ function eventOf(issue: Issue, { environment }: SentrySettings, context: RenderC
       alerts: alerts.slice(0, MAX_LISTED).map((one) => `${text(headlineOf(one), 250)} (id ${one.id})`),
       more_alerts: alerts.length > MAX_LISTED ? alerts.length - MAX_LISTED : undefined,
       details: only && defuse(only.description),
-      links: only?.links,
+      links: only?.links ?? ackLinks(alerts),
     },
   };
 }

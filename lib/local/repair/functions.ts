@@ -9,7 +9,8 @@ import type { Desk } from "../../repair/desk/client.js";
 import { folderArtifacts } from "../../repair/jobs/artifacts.js";
 import { createServices, type Services } from "../../repair/services.js";
 import { secretReader } from "../../runtime/secrets.js";
-import { invoke, type Runtime } from "../runtime.js";
+import { invoke } from "../invoke.js";
+import type { Runtime } from "../runtime.js";
 import { folderArchive, localRunner } from "./ports.js";
 
 export interface LocalRepairOptions {

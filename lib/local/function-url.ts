@@ -1,0 +1,40 @@
+/** A Lambda Function URL on loopback. */
+import { createServer, type IncomingMessage } from "node:http";
+import { type UrlResponse, urlResponseSchema } from "../runtime/function-url.js";
+import { type LoopbackServer, listen } from "./server.js";
+
+/** What a Function URL answers when its function throws. The function has logged why. */
+const BAD_GATEWAY: UrlResponse = { statusCode: 502, headers: {}, body: "Internal Server Error" };
+
+export function startFunctionUrl(
+  invoke: (event: unknown) => Promise<unknown>,
+  { port, maxBodyBytes }: { port: number; maxBodyBytes: number },
+): Promise<LoopbackServer> {
+  const answer = async (request: IncomingMessage): Promise<UrlResponse> => {
+    const event = {
+      requestContext: { http: { method: request.method } },
+      rawQueryString: /\?(.*)/.exec(request.url ?? "")?.[1] ?? "",
+      headers: Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, String(value)])),
+      cookies: request.headers.cookie?.split(/;\s*/),
+      body: (await readStart(request, maxBodyBytes)).toString("base64"),
+      isBase64Encoded: true,
+    };
+    return urlResponseSchema.parse(await invoke(event));
+  };
+  const server = createServer(async (request, response) => {
+    const { statusCode, headers, cookies = [], body } = await answer(request).catch(() => BAD_GATEWAY);
+    response.writeHead(statusCode, { ...headers, "set-cookie": cookies }).end(body);
+  });
+  return listen(server, port);
+}
+
+/** Keeps just enough of a body to show that it is over the limit. */
+async function readStart(request: IncomingMessage, limit: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request) {
+    if (size <= limit) chunks.push(chunk);
+    size += chunk.length;
+  }
+  return Buffer.concat(chunks);
+}
