@@ -1,0 +1,84 @@
+import type { NewCause, Noisiest, Summary, SummaryBlock, SummaryEpisode } from "../summary/summary.js";
+import {
+  describeAdvice,
+  describeBefore,
+  describeEpisodes,
+  describeNoise,
+  describePeriod,
+  describeRate,
+  describeRise,
+  describeWhere,
+  formatIso,
+  formatSeconds,
+  headline,
+} from "../summary/wording.js";
+import { formatCount } from "../text/numbers.js";
+import { renderDocument } from "./document.js";
+import { type Html, html } from "./html.js";
+import { badge, bar, details, list, outcomeBadge, section } from "./parts.js";
+
+/** `summary --html`, as one file that runs no script and loads nothing. */
+export function renderSummaryPage(deployment: string, summary: Summary): string {
+  const { notes, before, blocks, worse, newCauses, episodes, noisiest } = summary;
+  const mostFailures = blocks[0]?.failed ?? 0;
+  const blockList = list(blocks, "more block", "No block ran.", (block) => blockEntry(block, mostFailures));
+  const episodeList = list(episodes, "earlier episode", "There was no alert.", episodeEntry);
+  const body = html`<header>
+      ${details(deployment, describePeriod(summary))}
+      <h1>${headline(summary)}</h1>
+      ${before && html`<p>The period before: ${describeBefore(summary)}.</p>`}
+    </header>
+    <main>
+      ${notes.map((note) => html`<p class="card status">${note}</p>`)}
+      <div class="columns">
+        <div>
+          ${before && section("Blocks that got worse", list(worse, "more block", "None.", worseEntry))}
+          ${before && section("New causes", list(newCauses, "more cause", "None.", causeEntry))}
+          ${section("Blocks", blockList, "by failures")}
+        </div>
+        <div>
+          ${noisiest && section("Noisiest block", noisiestCard(noisiest))}
+          ${section("Episodes", episodeList, episodes.length > 0 ? describeEpisodes(summary) : undefined)}
+        </div>
+      </div>
+    </main>`;
+  return renderDocument(`Summary · ${deployment}`, body);
+}
+
+function worseEntry(block: SummaryBlock): Html {
+  return html`<h3>${block.name}</h3><p>${describeRise(block)}</p>
+    ${block.topCause && html`<p><code>${block.topCause}</code></p>`}`;
+}
+
+function causeEntry(cause: NewCause): Html {
+  return html`<div class="split"><code>${cause.pattern}</code><b>${formatCount(cause.count)}</b></div>
+    ${details(describeWhere(cause))}`;
+}
+
+function blockEntry(block: SummaryBlock, mostFailures: number): Html {
+  return html`<div class="split"><h3>${block.name}</h3><span>${describeRate(block)}</span></div>
+    ${bar(block.failed, mostFailures)}
+    ${details(block.before && `before: ${describeRate(block.before)}`, block.topCause)}`;
+}
+
+function episodeEntry(episode: SummaryEpisode): Html {
+  const { name, outcome, startedAt, cause, acknowledgedBy, secondsToAcknowledge, secondsToRecover } = episode;
+  const by = acknowledgedBy ? ` by ${acknowledgedBy}` : "";
+  return html`<div class="split">
+      <h3>${name}</h3>${outcome === "open" ? badge(outcome, "critical") : outcomeBadge(outcome)}
+    </div>
+    ${cause && html`<p><code>${cause}</code></p>`}
+    ${details(
+      formatIso(startedAt),
+      secondsToAcknowledge !== undefined && `acknowledged${by} in ${formatSeconds(secondsToAcknowledge)}`,
+      secondsToRecover !== undefined && `recovered in ${formatSeconds(secondsToRecover)}`,
+    )}`;
+}
+
+function noisiestCard(noisiest: Noisiest): Html {
+  return html`<div class="card stack">
+    <h3>${describeNoise(noisiest)}</h3>
+    <p>${describeAdvice(noisiest)}:</p>
+    <pre><code>${noisiest.setting}</code></pre>
+  </div>`;
+}

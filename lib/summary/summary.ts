@@ -1,0 +1,73 @@
+/** What `summary --json` prints. Times are ISO 8601. */
+import * as z from "zod";
+
+const countsSchema = z.object({ total: z.number(), failed: z.number() });
+export type Counts = z.output<typeof countsSchema>;
+
+const blockSchema = countsSchema.extend({
+  id: z.string(),
+  name: z.string(),
+  /** Absent if the block did not run in the period before. */
+  before: countsSchema.optional(),
+  topCause: z.string().optional(),
+});
+export type SummaryBlock = z.output<typeof blockSchema>;
+
+const causeSchema = z.object({
+  pattern: z.string(),
+  class: z.string(),
+  count: z.number(),
+  firstAt: z.string(),
+  blocks: z.array(z.string()),
+});
+export type NewCause = z.output<typeof causeSchema>;
+
+const episodeSchema = z.object({
+  id: z.string(),
+  kind: z.string(),
+  name: z.string(),
+  severity: z.string(),
+  startedAt: z.string(),
+  /** `open`, or how it ended. */
+  outcome: z.string(),
+  cause: z.string().optional(),
+  acknowledgedBy: z.string().optional(),
+  /** From the first alert. */
+  secondsToAcknowledge: z.number().optional(),
+  /** From the start of the trouble to its end. */
+  secondsToRecover: z.number().optional(),
+});
+export type SummaryEpisode = z.output<typeof episodeSchema>;
+
+const noisiestSchema = z.object({
+  name: z.string(),
+  episodes: z.number(),
+  /** Openings, escalations and reminders. */
+  alerts: z.number(),
+  /** One line of YAML, to merge into the config. */
+  setting: z.string(),
+  /** What the setting does. */
+  effect: z.string(),
+});
+export type Noisiest = z.output<typeof noisiestSchema>;
+
+export const summarySchema = countsSchema.extend({
+  from: z.string(),
+  to: z.string(),
+  historyStartsAt: z.string().optional(),
+  /** What is missing from the figures, such as a history that starts later than was asked. */
+  notes: z.array(z.string()),
+  /** The period of the same length before this one, as far as the history has it. */
+  before: countsSchema.extend({ from: z.string(), complete: z.boolean() }).optional(),
+  /** The most failures first. */
+  blocks: z.array(blockSchema),
+  /** The largest rise in the failure rate first. */
+  worse: z.array(blockSchema),
+  newCauses: z.array(causeSchema),
+  /** The latest first. */
+  episodes: z.array(episodeSchema),
+  medianSecondsToAcknowledge: z.number().optional(),
+  medianSecondsToRecover: z.number().optional(),
+  noisiest: noisiestSchema.optional(),
+});
+export type Summary = z.output<typeof summarySchema>;

@@ -1,0 +1,95 @@
+/** The summary in words, for the message, the terminal and the page. */
+import { formatDuration, SECOND } from "../text/duration.js";
+import { formatCount, formatRate, plural } from "../text/numbers.js";
+import { formatTime } from "../text/time.js";
+import type { Counts, NewCause, Noisiest, Summary, SummaryBlock, SummaryEpisode } from "./summary.js";
+
+const NAMES_SHOWN = 2;
+
+/** "120 of 9,000 executions failed (1.3%)" */
+export function headline({ total, failed }: Counts): string {
+  if (total === 0) return "No executions";
+  return `${formatCount(failed)} of ${plural(total, "execution")} failed (${formatRate(failed / total)})`;
+}
+
+export function describePeriod({ from, to }: Summary): string {
+  return `${formatIso(from).replace(" UTC", "")} to ${formatIso(to)}`;
+}
+
+/** Counts can be compared only between periods of one length. */
+export function describeBefore({ total, before }: Summary): string | undefined {
+  if (!before) return undefined;
+  if (!before.complete || before.total === 0) return headline(before);
+  const change = Math.round(100 * (total / before.total - 1));
+  const traffic = change === 0 ? "about the same" : `${change > 0 ? "up" : "down"} ${formatCount(Math.abs(change))}%`;
+  return `${headline(before)}. Traffic is ${traffic}`;
+}
+
+export function describeRate({ total, failed }: Counts): string {
+  return total === 0 ? "no runs" : `${formatRate(failed / total)} (${formatCount(failed)}/${formatCount(total)})`;
+}
+
+export function describeRise(block: SummaryBlock): string {
+  return `${describeRate(block)} failed${block.before ? `, up from ${describeRate(block.before)}` : ""}`;
+}
+
+export function describeWhere({ blocks, firstAt }: NewCause): string {
+  const others = blocks.length > NAMES_SHOWN ? ` and ${formatCount(blocks.length - NAMES_SHOWN)} more` : "";
+  return `in ${blocks.slice(0, NAMES_SHOWN).join(", ")}${others}, since ${formatIso(firstAt)}`;
+}
+
+export function describeEpisodes({ episodes, medianSecondsToAcknowledge, medianSecondsToRecover }: Summary): string {
+  if (episodes.length === 0) return "none";
+  const part = (what: string, has: (episode: SummaryEpisode) => boolean, seconds?: number): string[] => {
+    const count = episodes.filter(has).length;
+    const time = seconds === undefined ? "" : ` in ${formatSeconds(seconds)}${count > 1 ? " (median)" : ""}`;
+    return count > 0 ? [`${formatCount(count)} ${what}${time}`] : [];
+  };
+  return [
+    `${formatCount(episodes.length)} in all`,
+    ...part("acknowledged", (one) => one.secondsToAcknowledge !== undefined, medianSecondsToAcknowledge),
+    ...part("recovered", (one) => one.outcome === "recovered", medianSecondsToRecover),
+    ...part("still open", (one) => one.outcome === "open"),
+  ].join(", ");
+}
+
+export function describeNoise({ name, alerts, episodes }: Noisiest): string {
+  return `${name}, with ${plural(alerts, "alert")} in ${plural(episodes, "episode")}`;
+}
+
+export function describeAdvice({ effect }: Noisiest): string {
+  return `If that needed no action, this setting ${effect}`;
+}
+
+/** What stands under the headline, with up to `shown` entries of each list. */
+export function summaryFacts(summary: Summary, shown: number): { label: string; value: string }[] {
+  const { notes, worse, newCauses, noisiest } = summary;
+  const some = (label: string, values: readonly string[]): { label: string; value: string }[] => {
+    const rest = values.length > shown ? [`${formatCount(values.length - shown)} more`] : [];
+    return [...values.slice(0, shown), ...rest].map((value) => ({ label, value }));
+  };
+  const before = describeBefore(summary);
+  return [
+    { label: "Period", value: describePeriod(summary) },
+    ...notes.map((value) => ({ label: "Note", value })),
+    ...some("Period before", before ? [before] : []),
+    ...some(
+      "Worse",
+      worse.map((block) => `${block.name}, ${describeRise(block)}`),
+    ),
+    ...some(
+      "New cause",
+      newCauses.map((cause) => `${cause.pattern} (${formatCount(cause.count)}× ${describeWhere(cause)})`),
+    ),
+    { label: "Episodes", value: describeEpisodes(summary) },
+    ...some("Noisiest", noisiest ? [`${describeNoise(noisiest)}. ${describeAdvice(noisiest)}:`] : []),
+  ];
+}
+
+export function formatSeconds(seconds: number): string {
+  return formatDuration(seconds * SECOND);
+}
+
+export function formatIso(time: string): string {
+  return formatTime(Date.parse(time));
+}
