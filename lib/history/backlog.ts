@@ -20,7 +20,8 @@ export function backlogsOf(position: Position, stuckAfter: (block: string) => nu
     for (let left = Math.min(pending, MAX_OVERDUE_TIMES); left > 0; left--) backlog.overdueSince.push(dueAt);
   };
 
-  for (const { block, unfinished, addedAt } of position.followed.values()) if (unfinished) add(block, unfinished, addedAt);
+  for (const { block, unfinished, addedAt } of position.followed.values())
+    if (unfinished) add(block, unfinished, addedAt);
   for (const { blocks, to } of position.ranges.values()) {
     for (const [block, { unfinished }] of blocks) if (unfinished) add(block, unfinished, to);
   }

@@ -65,7 +65,11 @@ export type History = z.output<typeof historySchema>;
 export type RulesOf = (block: Block) => BlockRules;
 
 export function newProgress(start: number, perDay: number): Progress {
-  return { position: newPosition(start, perDay), blocks: new Map(), platform: { ...ALL_BLOCKS, profile: newProfile() } };
+  return {
+    position: newPosition(start, perDay),
+    blocks: new Map(),
+    platform: { ...ALL_BLOCKS, profile: newProfile() },
+  };
 }
 
 /** `progress` is the history itself, or its `learning`. */
@@ -97,7 +101,8 @@ export function applySlice(
       if (id !== RUNS) addToSum(sums, Math.ceil(activity.at / (slice.move.summarized ? HOUR : MINUTE)), activity);
     }
   }
-  for (const sum of [...sums.values()].sort((a, b) => a.at - b.at)) addActivity(platform.profile, sum, rulesOf(NO_BLOCK));
+  for (const sum of [...sums.values()].sort((a, b) => a.at - b.at))
+    addActivity(platform.profile, sum, rulesOf(NO_BLOCK));
 
   addToHours(history.hourly, slice, (id) => blockOf(id).name);
   movePosition(position, slice.move);
@@ -119,7 +124,16 @@ function outsideOf(episodes: readonly Span[], activity: Activity): Activity {
 
 function addToSum(sums: Map<number, Activity>, period: number, activity: Activity): void {
   const { from, at, addedAt } = activity;
-  const sum = getOrCreate(sums, period, () => ({ from, at, succeeded: 0, failed: 0, other: 0, addedAt, durations: {}, overdue: 0 }));
+  const sum = getOrCreate(sums, period, () => ({
+    from,
+    at,
+    succeeded: 0,
+    failed: 0,
+    other: 0,
+    addedAt,
+    durations: {},
+    overdue: 0,
+  }));
   sum.from = Math.min(sum.from, from);
   sum.at = Math.max(sum.at, at);
   sum.addedAt = Math.max(sum.addedAt, addedAt);

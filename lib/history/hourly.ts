@@ -55,7 +55,8 @@ export function addTotals(sum: BlockTotals, more: Omit<BlockTotals, "name">, max
   if (more.causes.length === 0) return;
   for (const cause of more.causes) {
     const known = sum.causes.find(({ fingerprint }) => fingerprint === cause.fingerprint);
-    if (known) Object.assign(known, { count: known.count + cause.count, firstAt: Math.min(known.firstAt, cause.firstAt) });
+    if (known)
+      Object.assign(known, { count: known.count + cause.count, firstAt: Math.min(known.firstAt, cause.firstAt) });
     else sum.causes.push({ ...cause });
   }
   sum.causes = sum.causes.sort((a, b) => b.count - a.count).slice(0, maxCauses);

@@ -53,7 +53,14 @@ export async function appendEntry(table: Table, number: number, entry: Slice | H
   const kind = "move" in entry ? "slice" : "checkpoint";
   const packed = await pack(table, entry, now + RETENTION[kind]);
   const body = JSON.stringify({ kind, ...packed });
-  return table.swap({ partition: LOG, id: entryId(number), format: FORMAT, version: 1, body, expiresAt: packed.expiresAt });
+  return table.swap({
+    partition: LOG,
+    id: entryId(number),
+    format: FORMAT,
+    version: 1,
+    body,
+    expiresAt: packed.expiresAt,
+  });
 }
 
 /** Stores the hours that a checkpoint closed, and lets readers begin at it. Both can be repeated. */

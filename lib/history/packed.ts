@@ -32,7 +32,11 @@ export async function pack(table: Table, value: unknown, expiresAt: number): Pro
 }
 
 /** Undefined when a part has expired. */
-export async function unpack<Value>(table: Table, packed: Packed, schema: z.ZodType<Value>): Promise<Value | undefined> {
+export async function unpack<Value>(
+  table: Table,
+  packed: Packed,
+  schema: z.ZodType<Value>,
+): Promise<Value | undefined> {
   const parts = await Promise.all(packed.parts.map(collection(table, PARTS_PARTITION, partSchema).get));
   if (parts.includes(undefined)) return undefined;
   const data = [packed, ...parts].map((part) => part?.data).join("");

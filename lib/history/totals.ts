@@ -3,7 +3,15 @@ import type { Table } from "../runtime/table.js";
 import { RUNS, type Span } from "../source/source.js";
 import { DAY, HOUR } from "../text/duration.js";
 import { getOrCreate } from "../text/maps.js";
-import { addToHours, addTotals, type BlockTotals, type HourTotals, hourId, hourOf, hourTotalsSchema } from "./hourly.js";
+import {
+  addToHours,
+  addTotals,
+  type BlockTotals,
+  type HourTotals,
+  hourId,
+  hourOf,
+  hourTotalsSchema,
+} from "./hourly.js";
 import { readLog, TOTALS_RETENTION, totalsItems } from "./log.js";
 import { unpack } from "./packed.js";
 

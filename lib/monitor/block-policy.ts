@@ -14,6 +14,7 @@ export type PolicyOf = (block: Block) => BlockPolicy;
 
 export interface BlockPolicies {
   policyOf: PolicyOf;
+  ignores(failure: Execution): boolean;
   /** The `ignore` patterns that have been too slow since the last call. */
   takeSlowPatterns(): string[];
 }
@@ -22,19 +23,21 @@ export interface BlockPolicies {
 export function blockPolicies({ rules, source }: Pick<MonitorSettings, "rules" | "source">): BlockPolicies {
   const known = new Map<string, BlockPolicy & { name: string }>();
   const slow = new Set<string>();
+  const policyOf: PolicyOf = (block) => {
+    const kept = known.get(block.id);
+    if (kept?.name === block.name) return kept;
+    if (known.size > 2 * MAX_BLOCKS) known.clear();
+    const policy = {
+      name: block.name,
+      rules: rulesFor(rules, block, source.failuresOnly),
+      ignores: ignoreTest(rules.ignore, block, (pattern) => slow.add(pattern)),
+    };
+    known.set(block.id, policy);
+    return policy;
+  };
   return {
-    policyOf(block) {
-      const kept = known.get(block.id);
-      if (kept?.name === block.name) return kept;
-      if (known.size > 2 * MAX_BLOCKS) known.clear();
-      const policy = {
-        name: block.name,
-        rules: rulesFor(rules, block, source.failuresOnly),
-        ignores: ignoreTest(rules.ignore, block, (pattern) => slow.add(pattern)),
-      };
-      known.set(block.id, policy);
-      return policy;
-    },
+    policyOf,
+    ignores: (failure) => policyOf(failure.block).ignores(failure),
     takeSlowPatterns() {
       const patterns = [...slow];
       slow.clear();

@@ -58,7 +58,9 @@ export async function beginAttempt(monitor: Monitor, episodes: EpisodeRecorder):
       const { count = 0, since = now } = (await slot.update((stored) => stored && { ...stored, reason })) ?? {};
       const isOpen = episodes.open().some(({ scope }) => scope.kind === MONITORING.kind && scope.id === MONITORING.id);
       if (isOpen || count >= IN_A_ROW || (count >= 2 && now - since >= LONG)) {
-        await episodes.record([failing({ count, since, reason }, isOurBug ? redact(framesOf(error), 1_500) : undefined)]);
+        await episodes.record([
+          failing({ count, since, reason }, isOurBug ? redact(framesOf(error), 1_500) : undefined),
+        ]);
       }
       return reason;
     },
@@ -73,5 +75,8 @@ function failing({ count, since, reason }: CheckFailures & { reason: Redacted },
     advice: "Run `blockwatch doctor`. Open episodes stay as they are until a check succeeds.",
     code: stack,
   });
-  return { scope: MONITORING, observation: { state: "failing", severity: "critical", rules: ["blind"], evidence, startedAt: since } };
+  return {
+    scope: MONITORING,
+    observation: { state: "failing", severity: "critical", rules: ["blind"], evidence, startedAt: since },
+  };
 }

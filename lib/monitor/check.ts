@@ -21,7 +21,12 @@ export interface Checked {
 }
 
 /** The five stages. The schedule, a manual check, `replay` and the benchmarks all run this. */
-export async function check(monitor: Monitor, source: Source, episodes: EpisodeRecorder, options: CheckOptions): Promise<Checked> {
+export async function check(
+  monitor: Monitor,
+  source: Source,
+  episodes: EpisodeRecorder,
+  options: CheckOptions,
+): Promise<Checked> {
   const { settings } = monitor;
   const { now } = episodes;
 

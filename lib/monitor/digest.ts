@@ -1,16 +1,12 @@
 import type { Cause } from "../causes/cause.js";
 import { loadEpisodes, type Open } from "../episodes/recorder.js";
-import { dayOf } from "../rules/firing.js";
-import { sum } from "../rules/windows.js";
 import { describeError } from "../runtime/errors.js";
-import type { Source } from "../source/source.js";
 import { formatDuration, MINUTE } from "../text/duration.js";
 import { formatCount, formatRate, plural } from "../text/numbers.js";
 import { isoTime } from "../text/time.js";
 import { blockScope, type DigestText, EVERY_SCOPE, postDigest, type ScopeFilter } from "./digest-views.js";
-import { look } from "./look.js";
-import { baselineSlot } from "./memory.js";
 import type { Monitor, Result } from "./monitor.js";
+import { recountDay } from "./recount.js";
 
 export interface DigestRequest {
   includeTopBlocks?: number | undefined;
@@ -80,31 +76,14 @@ export async function digest(monitor: Monitor, request: DigestRequest): Promise<
 }
 
 async function readDay(monitor: Monitor, now: number): Promise<Day> {
-  const { source, redact } = monitor;
+  const { source, redact, policies } = monitor;
   if (!source) return { ok: true, blocks: [], instead: "No database is configured, so no executions were counted" };
   try {
-    const { blocks } = await recountDay(source, monitor, now);
+    const { blocks } = await recountDay(source, now, { ignores: policies.ignores });
     return { ok: true, blocks };
   } catch (error) {
     return { ok: false, blocks: [], instead: `The last 24 h could not be read: ${redact(describeError(error), 300)}` };
   }
-}
-
-async function recountDay(source: Source, { settings, table }: Monitor, now: number): Promise<{ blocks: DayBlock[] }> {
-  const expectedPerDay = (await baselineSlot(table).get())?.executions;
-  const seen = await look(source, settings.rules, "causes", now, { expectedPerDay });
-  return {
-    blocks: seen.map(({ block, raw, day }) => ({
-      id: block.id,
-      name: block.name,
-      total: dayOf(block).trials,
-      succeeded: sum(raw.hours ?? [], "succeeded"),
-      failed: dayOf(block).hits,
-      ignored: dayOf(raw).hits - dayOf(block).hits,
-      causes: day?.causes ?? [],
-      estimated: day?.estimated ?? false,
-    })),
-  };
 }
 
 type Ranked = Pick<DigestResult, "blocks" | "alwaysFailing">;

@@ -43,7 +43,9 @@ const moreSchema = z.object({
   message: z.number().optional(),
   estimated: z.boolean().optional(),
   labels: z.record(z.string(), redactedSchema).optional(),
-  summed: z.object({ firstFinishedAt: z.number(), times: z.array(z.tuple([z.number(), z.number(), z.number()])) }).optional(),
+  summed: z
+    .object({ firstFinishedAt: z.number(), times: z.array(z.tuple([z.number(), z.number(), z.number()])) })
+    .optional(),
 });
 
 /** The executions added from the start of the span up to `to`. Tuples, and times counted from `added`, keep it small. */
@@ -52,7 +54,19 @@ export const pageAnswerSchema = resultSchema.extend({
   blocks: z.array(z.object({ id: z.string(), name: redactedSchema })),
   messages: z.array(redactedSchema),
   /** Key, block, state, added, due, started, finished, user, and what few rows have. */
-  rows: z.array(z.tuple([maybe, z.number(), z.number(), z.number(), z.number(), maybe, maybe, z.string().nullable(), moreSchema.nullable()])),
+  rows: z.array(
+    z.tuple([
+      maybe,
+      z.number(),
+      z.number(),
+      z.number(),
+      z.number(),
+      maybe,
+      maybe,
+      z.string().nullable(),
+      moreSchema.nullable(),
+    ]),
+  ),
 });
 export type PageAnswer = z.output<typeof pageAnswerSchema>;
 type Packed = Pick<PageAnswer, "blocks" | "messages" | "rows">;
@@ -61,11 +75,23 @@ export function packExecutions(executions: readonly Execution[]): Packed {
   const [blocks, messages] = [new Map<Block, number>(), new Map<Redacted, number>()];
   const rows = executions.map((one): Packed["rows"][number] => {
     const { key = null, count, addedAt, failures, error, labels, summed, user = null } = one;
-    const after = (at: number | undefined): number | null => (at === undefined ? null : Math.round((at - addedAt) * 1000));
+    const after = (at: number | undefined): number | null =>
+      at === undefined ? null : Math.round((at - addedAt) * 1000);
     const message = error && getOrCreate(messages, error.message, () => messages.size);
-    const more = error || labels || summed ? { count, failures, message, estimated: error?.estimated, labels, summed } : null;
+    const more =
+      error || labels || summed ? { count, failures, message, estimated: error?.estimated, labels, summed } : null;
     const block = getOrCreate(blocks, one.block, () => blocks.size);
-    return [key, block, STATES.indexOf(one.state), addedAt, after(one.dueAt) ?? 0, after(one.startedAt), after(one.finishedAt), user, more];
+    return [
+      key,
+      block,
+      STATES.indexOf(one.state),
+      addedAt,
+      after(one.dueAt) ?? 0,
+      after(one.startedAt),
+      after(one.finishedAt),
+      user,
+      more,
+    ];
   });
   return { blocks: [...blocks.keys()], messages: [...messages.keys()], rows };
 }

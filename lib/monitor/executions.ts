@@ -1,8 +1,8 @@
 /** The `executions` action. The replay itself runs in the CLI, so no invocation is long or large. */
 import * as z from "zod";
-import { DAY } from "../text/duration.js";
 import { UsageError } from "../input/problems.js";
 import type { Execution, Source, Span } from "../source/source.js";
+import { DAY } from "../text/duration.js";
 import { formatTime } from "../text/time.js";
 import { type ExecutionsEvent, type PageAnswer, packExecutions } from "./executions-wire.js";
 import type { Monitor, Result } from "./monitor.js";
@@ -24,7 +24,12 @@ export async function executions(monitor: Monitor, { from, to, query }: Executio
       return Object.assign(done, await source.extent(span, query.limit), { config: pagingConfig(monitor) });
     case "read": {
       const rows = await readFirstRows(source, span);
-      return fitAnswer({ from, to: rows.to }, (part) => pageOf(part, rows.executions.filter(({ addedAt }) => addedAt <= part.to)));
+      return fitAnswer({ from, to: rows.to }, (part) =>
+        pageOf(
+          part,
+          rows.executions.filter(({ addedAt }) => addedAt <= part.to),
+        ),
+      );
     }
     case "summarize":
       return fitAnswer(span, async (part) => pageOf(part, await allOf(source.summarize(part, query))));
@@ -36,12 +41,17 @@ function pageOf({ from, to }: Span, executions: readonly Execution[]): PageAnswe
 }
 
 /** Halves the span until its answer is small enough. */
-export async function fitAnswer<Answer>({ from, to: end }: Span, answerFor: (part: Span) => Answer | Promise<Answer>): Promise<Answer> {
+export async function fitAnswer<Answer>(
+  { from, to: end }: Span,
+  answerFor: (part: Span) => Answer | Promise<Answer>,
+): Promise<Answer> {
   for (let to = end; to > from; to = Math.floor((from + to) / 2)) {
     const answer = await answerFor({ from, to });
     if (Buffer.byteLength(JSON.stringify(answer)) <= MAX_ANSWER_BYTES) return answer;
   }
-  throw new UsageError(`Invalid event: to: expected a time after from, and no more rows at ${formatTime(from)} than fit in an answer`);
+  throw new UsageError(
+    `Invalid event: to: expected a time after from, and no more rows at ${formatTime(from)} than fit in an answer`,
+  );
 }
 
 export function requireSource({ source }: Monitor): Source {
@@ -61,8 +71,10 @@ export async function readFirstRows(source: Source, span: Span): Promise<FirstRo
     executions.push(...page);
     if (executions.length < PAGE_ROWS) continue;
     const last = Math.ceil(page.reduce((latest, { addedAt }) => Math.max(latest, addedAt), span.from));
-    if (last - 1 > span.from) return { to: last - 1, executions: executions.filter(({ addedAt }) => addedAt <= last - 1) };
-    if (executions.length > MAX_ROWS) return { to: last, executions: await summed(source, { from: span.from, to: last }) };
+    if (last - 1 > span.from)
+      return { to: last - 1, executions: executions.filter(({ addedAt }) => addedAt <= last - 1) };
+    if (executions.length > MAX_ROWS)
+      return { to: last, executions: await summed(source, { from: span.from, to: last }) };
   }
   return { to: span.to, executions };
 }

@@ -49,7 +49,9 @@ export async function history(monitor: Monitor, wanted: Span): Promise<HistoryRe
     const oneIn = part.to - from < MINUTE ? Math.ceil(failed.length / MAX_FAILURES) : 1;
     const listed = new Set(failed.filter((_, index) => index % oneIn === 0));
     const sampled = oneIn > 1 || failed.some(({ error }) => error?.estimated);
-    const blocks = [...groupBy(rows, ({ block }) => block.id).values()].flatMap((own) => blockHistory(own, from, listed));
+    const blocks = [...groupBy(rows, ({ block }) => block.id).values()].flatMap((own) =>
+      blockHistory(own, from, listed),
+    );
     const message = `From ${formatTime(from)} to ${formatTime(to)}.`;
     return { ok: true, message, from, to, config: pagingConfig(monitor), sampled, blocks };
   });

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Wake } from "../delivery/wake.js";
+import type { HistoryStore } from "../history/store.js";
 import type { Redactor } from "../redaction/redact.js";
 import type { Clock, Telemetry } from "../runtime/host.js";
 import type { Table } from "../runtime/table.js";
 import type { Source } from "../source/source.js";
-import type { HistoryStore } from "../history/store.js";
 import type { BlockPolicies } from "./block-policy.js";
 import type { MonitorSettings } from "./settings.js";
 

@@ -91,12 +91,16 @@ function noFailures(): Failures {
 
 function addFailure(counts: BlockCount, { collector, users, examples }: Failures, execution: Execution): void {
   const { error, user, failures, addedAt, summed } = execution;
-  counts.firstFailureAt = Math.min(counts.firstFailureAt ?? Infinity, summed?.firstFinishedAt ?? likelyFinish(execution));
+  counts.firstFailureAt = Math.min(
+    counts.firstFailureAt ?? Infinity,
+    summed?.firstFinishedAt ?? likelyFinish(execution),
+  );
   if (user !== undefined) users.add(user);
   if (!error) return;
   counts.estimated ||= error.estimated ?? false;
   const fingerprint = collector.add(error.message, failures);
-  if (error.ids && addedAt >= (examples.get(fingerprint)?.at ?? 0)) examples.set(fingerprint, { at: addedAt, ids: error.ids });
+  if (error.ids && addedAt >= (examples.get(fingerprint)?.at ?? 0))
+    examples.set(fingerprint, { at: addedAt, ids: error.ids });
 }
 
 function describeFailures({ collector, users, examples }: Failures): Pick<BlockCount, "causes" | "users"> {

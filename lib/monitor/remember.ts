@@ -1,8 +1,8 @@
 /** The second stage of a check: adds what was read to the history, and stores that in one write. */
 import { applySlice, finishLearning, forgetRetiredBlocks, type History } from "../history/history.js";
 import type { Slice } from "../history/slice.js";
-import { forgetEndedTrouble, newProfile, type Profile } from "../rules/profile.js";
 import { type Baseline, seedFromBaseline, seedPlatformFromBaseline, storedUsual } from "../rules/baseline.js";
+import { forgetEndedTrouble, newProfile, type Profile } from "../rules/profile.js";
 import type { BlockRules } from "../rules/settings.js";
 import type { Block } from "../source/source.js";
 import { HOUR } from "../text/duration.js";

@@ -1,10 +1,10 @@
-import { runCheck } from "./run-check.js";
-import { executions } from "./executions.js";
 import { digest } from "./digest.js";
 import { doctor } from "./doctor.js";
 import type { MonitorEvent } from "./event.js";
+import { executions } from "./executions.js";
 import { history } from "./history.js";
 import type { Monitor, Result } from "./monitor.js";
+import { runCheck } from "./run-check.js";
 import { ack, silence, unsilence } from "./silence.js";
 import { review, status } from "./status.js";
 import { testChannels } from "./test-channels.js";

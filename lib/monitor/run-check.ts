@@ -43,7 +43,15 @@ export async function runCheck(real: Monitor, request: CheckRequest): Promise<Ch
     if (request.scheduled) monitor.telemetry.metric("Heartbeat", 1);
     const { ok, message, blocks } = outcome;
     const open = episodes.open().map(describeOpen);
-    return fitResult({ ok, message, at: isoTime(now), windowSeconds: window / SECOND, dryRun: request.dryRun, open, blocks });
+    return fitResult({
+      ok,
+      message,
+      at: isoTime(now),
+      windowSeconds: window / SECOND,
+      dryRun: request.dryRun,
+      open,
+      blocks,
+    });
   } finally {
     await monitor.wake(request.scheduled ? "tick" : "manual");
   }
@@ -106,8 +114,11 @@ async function checkSource(
   const isBehind = history.position.readTo < now;
   const notes = [
     describeCheck(blocks, window, episodes.open().length),
-    isBehind && `The table has been read up to ${formatTime(history.position.readTo)}. The next check goes on from there.`,
-    recount && window < DAY && `Successes older than ${formatDuration(window)} seem to have been deleted, so older failures are left out.`,
+    isBehind &&
+      `The table has been read up to ${formatTime(history.position.readTo)}. The next check goes on from there.`,
+    recount &&
+      window < DAY &&
+      `Successes older than ${formatDuration(window)} seem to have been deleted, so older failures are left out.`,
     counts.oddRows > 0 &&
       `${plural(counts.oddRows, "row has", "rows have")} an odd finish time, such as infinity, and counted as having none. Run blockwatch doctor.`,
   ];

@@ -12,7 +12,8 @@ const NAMES: Scope = { kind: "monitor", id: "names", name: ownWords("Block names
 const PATTERNS: Scope = { kind: "monitor", id: "patterns", name: ownWords("Ignore patterns") };
 
 export function observeNames({ pooledAt, blocks }: History, now: number): Observed {
-  if (pooledAt === undefined || now - pooledAt > DAY) return { scope: NAMES, observation: { state: "healthy", stoppedAt: pooledAt } };
+  if (pooledAt === undefined || now - pooledAt > DAY)
+    return { scope: NAMES, observation: { state: "healthy", stoppedAt: pooledAt } };
   const newest = [...blocks.values()].filter(({ id }) => id !== POOLED_BLOCK.id).slice(-3);
   const evidence = evidenceSchema.parse({
     summary: `too many names: there are more than ${formatCount(MAX_BLOCKS)}, so the rare ones are counted together as ${POOLED_BLOCK.name}`,
@@ -35,7 +36,8 @@ export function observePatterns(slow: readonly string[]): Observed {
 
 /** With no database in the config, nothing could ever close what was found in one. */
 export function observeUnwatched(episodes: EpisodeRecorder, monitoring: Scope): Observed[] {
-  const isOwn = ({ kind, id }: Scope): boolean => kind === "monitor" && [monitoring, NAMES, PATTERNS].some((own) => own.id === id);
+  const isOwn = ({ kind, id }: Scope): boolean =>
+    kind === "monitor" && [monitoring, NAMES, PATTERNS].some((own) => own.id === id);
   return episodes
     .open()
     .filter(({ scope }) => scope.kind === "block" || scope.kind === "platform" || isOwn(scope))

@@ -25,7 +25,9 @@ export function stepCounter(now: number): StepCounter {
       for (const [id, activities] of slice.activities) {
         for (const { at, succeeded, failed, other, ignored = 0, causes = [] } of activities) {
           if (id === RUNS || at <= now - DAY) continue;
-          const counts = getOrCreate(blocks, id, () => emptyCount(progress.blocks.get(id) ?? { id, name: ownWords(id) }));
+          const counts = getOrCreate(blocks, id, () =>
+            emptyCount(progress.blocks.get(id) ?? { id, name: ownWords(id) }),
+          );
           counts.total += succeeded + failed + other - ignored;
           counts.succeeded += succeeded;
           counts.failed += failed;
@@ -45,7 +47,8 @@ export function stepCounter(now: number): StepCounter {
     },
     perMinute() {
       const minutes = Math.max(1, Math.round((now - from) / MINUTE));
-      const average = (key: "total" | "failed"): number => [...blocks.values()].reduce((sum, block) => sum + block[key], 0) / minutes;
+      const average = (key: "total" | "failed"): number =>
+        [...blocks.values()].reduce((sum, block) => sum + block[key], 0) / minutes;
       return { total: average("total"), failed: average("failed") };
     },
   };

@@ -17,7 +17,10 @@ export function pastSource(past: Past, replayed: Span, onRow: (row: Execution) =
   const noteUnfinished = (rows: Execution[]): Execution[] => {
     const keys = new Set(rows.flatMap((row) => (row.key === undefined || isFinished(asOf(row, now)) ? [] : row.key)));
     if (keys.size === 0) return rows;
-    const groups = groupBy(rows.filter(({ key = -1 }) => keys.has(key)), ({ key }) => key);
+    const groups = groupBy(
+      rows.filter(({ key = -1 }) => keys.has(key)),
+      ({ key }) => key,
+    );
     for (const [key, group] of groups) unfinished.set(key, group);
     return rows;
   };

@@ -28,7 +28,8 @@ export function monitorPast(invoke: (event: MonitorEventInput) => Promise<unknow
   return {
     read: (span) => page(span, { type: "read" }),
     summarize: (span, { now, maxUnfinished }) => page(span, { type: "summarize", now, maxUnfinished }),
-    count: async (span, earlier) => countAnswerSchema.parse(await ask(span, { type: "count", earlierFrom: (earlier ?? span).from })),
+    count: async (span, earlier) =>
+      countAnswerSchema.parse(await ask(span, { type: "count", earlierFrom: (earlier ?? span).from })),
     extent: async (span, limit) => extentAnswerSchema.parse(await ask(span, { type: "extent", limit })),
   };
 }

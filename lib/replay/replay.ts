@@ -59,7 +59,10 @@ export async function replay({ span, past, config, onProgress }: ReplayRequest):
 
   const sent = [...pages.values()].map(({ page }) => page);
   sent.sort((a, b) => a.at.localeCompare(b.at) || a.name.localeCompare(b.name));
-  const late = from > wanted ? ` It begins at ${formatTime(from)}, since the successes before that seem to have been deleted.` : "";
+  const late =
+    from > wanted
+      ? ` It begins at ${formatTime(from)}, since the successes before that seem to have been deleted.`
+      : "";
   const message = describe(sent, totals.executions, to - from) + late;
   return { ok: true, message, from: isoTime(from), to: isoTime(to), ...totals, pages: sent };
 }
@@ -68,10 +71,17 @@ export async function replay({ span, past, config, onProgress }: ReplayRequest):
 async function findStart(past: Past, span: Span): Promise<{ from: number; config: unknown }> {
   const withDayBefore = { from: span.from - DAY, to: span.to };
   const { config, ...extent } = await past.extent(withDayBefore, 1);
-  const deletedUntil = await successesDeletedUntil(pastSource(past, span, () => {}), withDayBefore, extent);
+  const deletedUntil = await successesDeletedUntil(
+    pastSource(past, span, () => {}),
+    withDayBefore,
+    extent,
+  );
   if (deletedUntil === undefined || deletedUntil + HOUR <= span.from) return { from: span.from, config };
   // The first check must see enough of what follows to come to the same conclusion.
-  return { from: Math.min(span.to, wholeMinute(deletedUntil + Math.min(DAY, span.to - deletedUntil) / 4) + MINUTE), config };
+  return {
+    from: Math.min(span.to, wholeMinute(deletedUntil + Math.min(DAY, span.to - deletedUntil) / 4) + MINUTE),
+    config,
+  };
 }
 
 /** The monitor, with state that is forgotten and no channel to wake. */

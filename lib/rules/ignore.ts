@@ -1,7 +1,7 @@
 import { classify } from "../causes/classify.js";
 import { compileUserPattern } from "../redaction/user-pattern.js";
 import type { Block, Execution } from "../source/source.js";
-import { isNamedBy, matchesLabels } from "../text/glob.js";
+import { isNamedBy, matchesGlob } from "../text/glob.js";
 import type { IgnoreRule } from "./settings.js";
 
 type Failure = Pick<Execution, "error" | "labels">;
@@ -16,7 +16,7 @@ export function ignoreTest(
     if (!appliesTo(rule, block)) return [];
     const pattern = rule.pattern === undefined ? undefined : compileUserPattern(rule.pattern, "i");
     return ({ error, labels }: Failure): boolean => {
-      if (!error || !matchesLabels(rule.labels, labels)) return false;
+      if (!error || !hasLabels(labels, rule.labels)) return false;
       const matches = pattern ? pattern.test(error.message) : true;
       if (matches === undefined) onSlow(`rules.ignore[${index}].pattern ${JSON.stringify(rule.pattern)}`);
       return matches === true && (rule.class?.includes(classify(error.message).class) ?? true);
@@ -27,4 +27,12 @@ export function ignoreTest(
 
 function appliesTo(rule: IgnoreRule, block: Block): boolean {
   return rule.block?.some((glob) => isNamedBy(glob, block)) ?? true;
+}
+
+function hasLabels(labels: Failure["labels"] = {}, wanted: IgnoreRule["labels"] = {}): boolean {
+  return Object.entries(wanted).every(([name, glob]) =>
+    Object.entries(labels).some(
+      ([label, value]) => label.toLowerCase() === name.toLowerCase() && matchesGlob(glob, value),
+    ),
+  );
 }

@@ -24,7 +24,15 @@ export function lineExpression(tables: Tables): string {
     CASE WHEN ${isLong} THEN right(row_message, ${END_LENGTH}) END,
     left(id, ${MAX_ID_LENGTH}), left(run, ${MAX_ID_LENGTH})]) END`;
   const labels = Object.values(tables.labels ?? {}).map((value) => `left(${value}, ${LABEL_LENGTH.read})`);
-  const numbers = [seconds("added"), "row_key", "state", FAILURES, seconds("due"), seconds("started"), seconds("finished")];
+  const numbers = [
+    seconds("added"),
+    "row_key",
+    "state",
+    FAILURES,
+    seconds("due"),
+    seconds("started"),
+    seconds("finished"),
+  ];
   return `concat(${numbers.join(", ',', ")}, ',[', to_json(${STORED_BLOCK}), ',', coalesce(hashtext(user_id), 0), ',',
     ${labels.length > 0 ? `to_json(ARRAY[${labels.join(", ")}])` : "'[]'"}, ${error}, ']')`;
 }
@@ -32,7 +40,10 @@ export function lineExpression(tables: Tables): string {
 type Text = string | null;
 type Texts = [block: string, user: number, labels: Text[], error?: [head: string, tail: Text, id: Text, run: Text]];
 
-export function lineParser({ tables, redact, resolveBlocks }: Reader, withCohort: boolean): {
+export function lineParser(
+  { tables, redact, resolveBlocks }: Reader,
+  withCohort: boolean,
+): {
   page(lines: readonly string[]): Promise<Execution[]>;
   oneIn(): number;
 } {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ownWords } from "../redaction/redacted.js";
-import { groupBy } from "../text/maps.js";
 import { HOUR } from "../text/duration.js";
+import { groupBy } from "../text/maps.js";
 import { addedIn } from "./added.js";
 import { STORED_BLOCK } from "./blocks.js";
 import { FAILURES, fromSeconds, seconds, USABLE_FINISH } from "./columns.js";

@@ -2,7 +2,13 @@
 import type { Cause } from "../../causes/cause.js";
 import { describeMessage } from "../../causes/fingerprint.js";
 import type { Redacted } from "../../redaction/redacted.js";
-import { type Activity, type ActivityCause, durationBucket, MAX_LABEL_VALUES, type Outcomes } from "../../rules/activity.js";
+import {
+  type Activity,
+  type ActivityCause,
+  durationBucket,
+  MAX_LABEL_VALUES,
+  type Outcomes,
+} from "../../rules/activity.js";
 import { getOrCreate, groupBy } from "../../text/maps.js";
 import type { BlockPolicy, PolicyOf } from "../block-policy.js";
 import type { Outcome } from "./outcomes.js";
@@ -19,13 +25,25 @@ export function toActivities(outcomes: Outcome[], width: number, policyOf: Polic
     if (!first) continue;
     const policy = policyOf(first.execution.block);
     const periods = own.length === 1 ? [own] : [...groupBy(own, ({ at }) => Math.ceil(at / width)).values()];
-    activities.set(id, periods.map((period) => toActivity(period, policy)));
+    activities.set(
+      id,
+      periods.map((period) => toActivity(period, policy)),
+    );
   }
   return activities;
 }
 
 function toActivity(outcomes: readonly Outcome[], { rules, ignores }: BlockPolicy): Activity {
-  const activity: Activity = { from: Infinity, at: 0, succeeded: 0, failed: 0, other: 0, addedAt: 0, durations: {}, overdue: 0 };
+  const activity: Activity = {
+    from: Infinity,
+    at: 0,
+    succeeded: 0,
+    failed: 0,
+    other: 0,
+    addedAt: 0,
+    durations: {},
+    overdue: 0,
+  };
   const rated: Outcome[] = [];
   for (const outcome of outcomes) {
     const { execution, kind, count, at } = outcome;
@@ -49,7 +67,8 @@ function toActivity(outcomes: readonly Outcome[], { rules, ignores }: BlockPolic
     const share = summed ? Math.min(1, count / execution.count) : 1;
     for (const [rows, ran, took] of summed?.times ?? [[1, finishedAt - (startedAt ?? dueAt), finishedAt - dueAt]]) {
       const bucket = durationBucket(ran);
-      if (kind === "succeeded") activity.durations[bucket] = (activity.durations[bucket] ?? 0) + Math.round(rows * share);
+      if (kind === "succeeded")
+        activity.durations[bucket] = (activity.durations[bucket] ?? 0) + Math.round(rows * share);
       if (took > rules.stuckAfter) activity.overdue += Math.round(rows * share);
     }
   }
@@ -113,11 +132,18 @@ function labelsOf(outcomes: readonly Outcome[]): Activity["labels"] {
     if (!outcome.execution.labels) continue;
     labels ??= new Map();
     for (const [name, value] of Object.entries(outcome.execution.labels)) {
-      addTo(getOrCreate(labels, name, () => new Map<string, Outcomes>()), value, outcome);
+      addTo(
+        getOrCreate(labels, name, () => new Map<string, Outcomes>()),
+        value,
+        outcome,
+      );
     }
   }
   if (!labels) return undefined;
-  const kept = [...labels].map(([name, values]) => [name, Object.fromEntries(mostFailing(values).slice(0, MAX_LABEL_VALUES))]);
+  const kept = [...labels].map(([name, values]) => [
+    name,
+    Object.fromEntries(mostFailing(values).slice(0, MAX_LABEL_VALUES)),
+  ]);
   return Object.fromEntries(kept);
 }
 

@@ -32,7 +32,11 @@ export async function successesDeletedUntil(source: Source, span: Span, extent: 
   return isPruned ? edge : undefined;
 }
 
-async function countBlocks(source: Source, span: Span, now: number): Promise<Map<string, { succeeded: number; failed: number }>> {
+async function countBlocks(
+  source: Source,
+  span: Span,
+  now: number,
+): Promise<Map<string, { succeeded: number; failed: number }>> {
   const blocks = new Map<string, { succeeded: number; failed: number }>();
   for await (const page of source.summarize(span, { now })) {
     for (const { block, state, count } of page) {

@@ -17,7 +17,8 @@ export async function readFollowedRows(reading: Reading, stuckAfter: (block: str
     if (reading.seen.has(row.key)) continue;
     const overdueAt = row.unfinished?.pending ? row.unfinished.dueAt + stuckAfter(row.block) : Infinity;
     // A row must not be called overdue, nor a retry be missed, on the strength of an old look.
-    const hasComeDue = isBetween(overdueAt, position.readTo, now) || isBetween(row.unfinished?.dueAt, position.readTo - MINUTE, now);
+    const hasComeDue =
+      isBetween(overdueAt, position.readTo, now) || isBetween(row.unfinished?.dueAt, position.readTo - MINUTE, now);
     if (row.addedAt <= position.watermark && (now > overdueAt + patience || now > row.addedAt + GIVE_UP_AFTER.added)) {
       reading.dropped.push(row.key);
     } else {

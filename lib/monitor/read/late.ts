@@ -31,12 +31,16 @@ export async function readLateRows(reading: Reading): Promise<number> {
   if (isFew) countRows(reading, executions.filter(isApart));
 
   reading.lateness = Math.max(position.lag, isFew ? 0 : reading.lateness);
-  for (const [id, own] of groupBy(executions.filter((one) => !isApart(one)), ({ block }) => block.id)) {
+  for (const [id, own] of groupBy(
+    executions.filter((one) => !isApart(one)),
+    ({ block }) => block.id,
+  )) {
     const tally = tallyOf(own);
     if (tally.rows <= (sealed.get(id)?.rows ?? 0)) continue;
     addOutcomes(reading, latestOutcomes(own, subtract(tally.counted, sealed.get(id)?.counted), likelyFinish), false);
     // Rows are late mostly because they are inserted when the job ends.
-    for (const one of own) if (!one.summed) reading.lateness = Math.max(reading.lateness, likelyFinish(one) - one.addedAt);
+    for (const one of own)
+      if (!one.summed) reading.lateness = Math.max(reading.lateness, likelyFinish(one) - one.addedAt);
   }
   return hour.to;
 }

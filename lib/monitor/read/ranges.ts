@@ -51,10 +51,14 @@ export function countRange(reading: Reading, span: Span, executions: readonly Ex
     blocks.set(id, tally);
     // Rows that were deleted meanwhile would hide as many new outcomes, so those known to be new count in any case.
     const since = before?.readAt ?? now;
-    const surelyNew = tallyOf(own.filter((one) => (one.summed?.firstFinishedAt ?? one.finishedAt ?? 0) > since && one.failures <= one.count));
+    const surelyNew = tallyOf(
+      own.filter((one) => (one.summed?.firstFinishedAt ?? one.finishedAt ?? 0) > since && one.failures <= one.count),
+    );
     const more = subtract(tally.counted, before?.blocks.get(id)?.counted);
     const added = more.map((count, index) => Math.max(count, surelyNew.counted[index] ?? 0)) as Counted;
-    const outcomes = latestOutcomes(own, added, (one) => (before ? (one.finishedAt ?? now) : Math.min(now, likelyFinish(one))));
+    const outcomes = latestOutcomes(own, added, (one) =>
+      before ? (one.finishedAt ?? now) : Math.min(now, likelyFinish(one)),
+    );
     addOutcomes(reading, outcomes);
     hasMoved ||= outcomes.length > 0;
   }

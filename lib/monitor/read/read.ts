@@ -27,7 +27,12 @@ export interface ReadOptions {
 }
 
 /** Done before the next tick begins. */
-export const TICK: ReadOptions = { rowsAtOnce: ROWS_AT_ONCE, time: 40 * SECOND, learningRows: 100_000, recount: "first" };
+export const TICK: ReadOptions = {
+  rowsAtOnce: ROWS_AT_ONCE,
+  time: 40 * SECOND,
+  learningRows: 100_000,
+  recount: "first",
+};
 export const MANUAL: ReadOptions = { rowsAtOnce: ROWS_AT_ONCE, time: 3 * MINUTE, learningRows: 0, recount: "always" };
 export const REPLAY: ReadOptions = { rowsAtOnce: Infinity, time: Infinity, learningRows: 0, recount: "first" };
 
@@ -84,7 +89,12 @@ export async function read(
   async function* olderRows(learning: NonNullable<History["learning"]>): AsyncGenerator<Step> {
     const { position } = learning;
     for (let rows = 0; rows < options.learningRows && position.readTo < learning.to && clock.now() < deadline; ) {
-      const step = await readSlice(reader, learning, Math.min(learning.to, position.readTo + stepWidth(position)), "past");
+      const step = await readSlice(
+        reader,
+        learning,
+        Math.min(learning.to, position.readTo + stepWidth(position)),
+        "past",
+      );
       rows += step.slice.move.addedRows;
       yield { ...step, progress: learning };
     }
@@ -107,7 +117,7 @@ export async function read(
   const isSmallAndNew = history !== stored && history.position.perDay <= ROWS_AT_ONCE;
   const recount =
     options.recount === "always" || isSmallAndNew
-      ? await recountDay(source, now, { hours: options.hours, ignores: (one) => policies.policyOf(one.block).ignores(one) })
+      ? await recountDay(source, now, { hours: options.hours, ignores: policies.ignores })
       : undefined;
   return { history, save, steps: steps(), recount };
 }

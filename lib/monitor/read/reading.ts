@@ -73,11 +73,14 @@ export function countRows(reading: Reading, executions: readonly Execution[]): v
       added[2] = Math.min(added[2], Math.max(0, ended - added[1] - added[0]));
     }
 
-    const outcomes = latestOutcomes(rows, added, (row) => (wasDue ? (row.finishedAt ?? now) : Math.min(now, likelyFinish(row))));
+    const outcomes = latestOutcomes(rows, added, (row) =>
+      wasDue ? (row.finishedAt ?? now) : Math.min(now, likelyFinish(row)),
+    );
     const isStale = !before?.unfinished && wasDue && outcomes.every(({ at }) => at < position.readTo - STALE_AFTER);
     addOutcomes(reading, outcomes, !isStale);
 
-    if (before) for (const index of [0, 1, 2] as const) counted[index] = Math.max(counted[index], before.counted[index]);
+    if (before)
+      for (const index of [0, 1, 2] as const) counted[index] = Math.max(counted[index], before.counted[index]);
     const row = { rows: size, counted, unfinished, key, block: first.block.id, addedAt: first.addedAt };
     if (!before || !isSame(before, row)) reading.changed.push(row);
   }

@@ -42,13 +42,19 @@ export interface SliceRead {
  */
 type Period = "present" | "past" | "unrated";
 
-export async function readSlice(reader: SliceReader, progress: Progress, to: number, period: Period): Promise<SliceRead> {
+export async function readSlice(
+  reader: SliceReader,
+  progress: Progress,
+  to: number,
+  period: Period,
+): Promise<SliceRead> {
   const { source, policyOf } = reader;
   const { position, blocks } = progress;
   const trailing = { from: position.watermark, to: position.readTo };
   const { rows, earlier } = await source.count({ from: position.readTo, to }, trailing);
   const summarized = rows > MAX_ROWS;
-  const heldBack = summarized && period === "present" ? Math.floor(((to - position.readTo) * 0.8 * MAX_ROWS) / rows) : 0;
+  const heldBack =
+    summarized && period === "present" ? Math.floor(((to - position.readTo) * 0.8 * MAX_ROWS) / rows) : 0;
   const span = { from: position.readTo, to: heldBack >= SECOND ? to - heldBack : to };
 
   const reading = startReading(source, position, namePool(blocks, MAX_BLOCKS), span.to);
@@ -101,7 +107,10 @@ async function readSummary(reading: Reading, span: Span): Promise<void> {
   const sums = executions.filter(({ key }) => key === undefined);
   if (sums.every(isFinished)) {
     addOutcomes(reading, latestOutcomes(sums, tallyOf(sums).counted, likelyFinish));
-    countRows(reading, executions.filter(({ key }) => key !== undefined));
+    countRows(
+      reading,
+      executions.filter(({ key }) => key !== undefined),
+    );
   } else {
     countRange(reading, span, executions);
   }

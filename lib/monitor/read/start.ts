@@ -6,8 +6,8 @@ import { DAY } from "../../text/duration.js";
 import { shortHash } from "../../text/hash.js";
 import { getOrCreate } from "../../text/maps.js";
 import type { MonitorSettings } from "../settings.js";
-import { blockIdOf } from "./ended-episodes.js";
 import { successesDeletedUntil } from "./deleted-successes.js";
+import { blockIdOf } from "./ended-episodes.js";
 
 /** The last day, and the 28 before it. */
 export const LONGEST_MEMORY = 29 * DAY;

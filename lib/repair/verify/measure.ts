@@ -1,8 +1,8 @@
 import type { Cause } from "../../causes/cause.js";
 import { causeCollector } from "../../causes/group.js";
-import { getOrCreate } from "../../text/maps.js";
 import { RUNS, type Source } from "../../source/source.js";
 import { DAY, HOUR } from "../../text/duration.js";
+import { getOrCreate } from "../../text/maps.js";
 import type { Bug } from "../runs/bug.js";
 import type { Comparison, Sample } from "./verdict.js";
 
@@ -40,14 +40,21 @@ export async function measure(
   let [failed, read] = [0, 0];
   for (const span of new Set([after, before])) {
     // An execution can finish long after it was added.
-    for await (const page of source.summarize({ from: span.from - DAY, to: span.to }, { now, cohortsFinishedIn: span })) {
+    for await (const page of source.summarize(
+      { from: span.from - DAY, to: span.to },
+      { now, cohortsFinishedIn: span },
+    )) {
       for (const execution of page) {
         const { block, count, error } = execution;
         if (block.id === RUNS) continue;
         const side = (hasCohorts ? execution.cohort === cohort : span === after) ? "patched" : "baseline";
         add(totals[side], block.id, count);
         if (!error) continue;
-        add(getOrCreate(failures[side], block.id, () => new Map<string, number>()), collector.add(error.message), count);
+        add(
+          getOrCreate(failures[side], block.id, () => new Map<string, number>()),
+          collector.add(error.message),
+          count,
+        );
         [failed, read] = [failed + count, read + 1];
       }
     }
