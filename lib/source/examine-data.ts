@@ -4,7 +4,7 @@ import { plural } from "../text/numbers.js";
 import { addedIn } from "./added.js";
 import type { Database } from "./database.js";
 import type { SourceSettings } from "./settings.js";
-import type { Finding, Span } from "./source.js";
+import { type Finding, RUNS, type Span } from "./source.js";
 import { timeLiteral } from "./sql-text.js";
 import { type Added, EXCLUDED, FAILED, PENDING, RETRYING, SUCCEEDED, type Tables, WAITING } from "./tables.js";
 
@@ -49,7 +49,7 @@ async function measure<Name extends string>(
   const names = Object.keys(aggregates) as Name[];
   const [row = []] = await database.rows({
     sql: `SELECT ${names.map((name) => `(${aggregates[name]})::float8`).join(", ")}
-      FROM (${rows(`SELECT * FROM (${tables.executions(added)}) e WHERE state <> ${EXCLUDED}`)}) e`,
+      FROM (${rows(`SELECT * FROM (${tables.executions(added)}) e WHERE state <> ${EXCLUDED} AND block IS DISTINCT FROM '${RUNS}'`)}) e`,
   });
   return z.record(z.enum(names), z.number()).parse(Object.fromEntries(names.map((name, at) => [name, row[at] ?? 0])));
 }
@@ -93,7 +93,7 @@ export async function examineTimes(sample: Sample): Promise<Verdict> {
     },
     seen.unusable > 0 && {
       detail: `The finish time of ${plural(seen.unusable, "finished execution")} is null, infinite or far off. Each counts when it is first seen`,
-      mend: "For exact times in alerts and replays, store when a job ends, or select coalesce(finished_at, updated_at).",
+      mend: "For exact times in alerts and replays, give every finished job a true finish time.",
     },
     undated > 0 && {
       detail: `The added time of ${plural(undated, "row")} is null or infinite. Such a row is never read`,
@@ -101,7 +101,7 @@ export async function examineTimes(sample: Sample): Promise<Verdict> {
     },
     seen.total === 0 && {
       detail: "No execution was added in the last day",
-      mend: "If jobs did run, check that this is the right database and source. A time that is a number must be in seconds or milliseconds.",
+      mend: "If jobs did run, check that this is the right database and source.",
     },
   ].filter((problem) => problem !== false);
   if (problems.length === 0) return { status: "ok", detail: "The executions' times are plausible" };

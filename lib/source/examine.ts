@@ -36,26 +36,21 @@ export async function examine(
   };
 
   if (!(await run("Database", () => connection(database)))) return findings;
-  let sample: Sample | undefined;
-  await run("Tables and columns", async () => {
+  let loaded: Sample | undefined;
+  const isReadable = await run("Tables and columns", async () => {
     const tables = await loadTables(database, settings);
-    const found = { database, tables, settings, now, span: await chooseSpan(database, tables, now) };
-    const verdict = await columns(found);
-    sample = found;
-    return verdict;
+    loaded = { database, tables, settings, now, span: await chooseSpan(database, tables, now) };
+    return columns(loaded);
   });
-  const checks = {
-    "Time index": timeIndex,
-    Times: examineTimes,
-    "Error messages": examineErrors,
-    Successes: examineSuccesses,
-    ...(settings.type === "sql" && { "Late rows": examineLateRows }),
-  };
-  for (const [check, judge] of Object.entries(checks)) {
-    const readable = sample;
-    if (readable) await run(check, () => judge(readable));
-  }
+  const sample = isReadable ? loaded : undefined;
+  if (sample) await run("Time index", () => timeIndex(sample));
   await run("Read-only user", () => privileges(database));
+  if (!sample) return findings;
+
+  await run("Times", () => examineTimes(sample));
+  await run("Error messages", () => examineErrors(sample));
+  await run("Successes", () => examineSuccesses(sample));
+  if (settings.type === "sql") await run("Late rows", () => examineLateRows(sample));
   return findings;
 }
 
@@ -97,7 +92,8 @@ async function timeIndex({ database, tables, now }: Sample): Promise<Verdict> {
     sql: `EXPLAIN SELECT FROM (${tables.executions(addedIn({ from: now - HOUR, to }))}) e`,
     settings: { enable_seqscan: "off" },
   });
-  const indexed = plan.some(([line]) => new RegExp(`Index Cond: .*(\\.917\\b|${to})`).test(String(line)));
+  const mark = new RegExp(`Index Cond: .*(\\.917\\b|${to}|${Math.ceil(to / 1000)})`);
+  const indexed = plan.some(([line]) => mark.test(String(line)));
   return indexed
     ? { status: "ok", detail: "The time filter uses an index" }
     : { status: "warning", detail: "No index serves the time filter", mend: tables.indexAdvice };

@@ -5,7 +5,7 @@ import type { SourceSettings } from "./settings.js";
 import type { Tables } from "./tables.js";
 import { userTables } from "./user-query.js";
 
-/** Sends one statement, to learn which columns there are. */
+/** Asks the database which columns there are. */
 export async function loadTables(database: Database, settings: SourceSettings): Promise<Tables> {
   if (settings.type === "sql") return userTables(database, settings.query);
   const preset = PRESETS[settings.type];

@@ -3,7 +3,17 @@ import type { Database } from "./database.js";
 import { SourceError } from "./diagnose.js";
 import { jsonValueText } from "./json-text.js";
 import { quoteName } from "./sql-text.js";
-import { type Added, CANCELLED, FAILED, PENDING, RETRYING, SUCCEEDED, type Tables, WAITING } from "./tables.js";
+import {
+  type Added,
+  CANCELLED,
+  FAILED,
+  PENDING,
+  RETRYING,
+  SUCCEEDED,
+  type Tables,
+  type TimeUnit,
+  WAITING,
+} from "./tables.js";
 
 /** Each column's name, then others that are understood. Case and underscores do not matter. */
 const COLUMNS = {
@@ -58,7 +68,9 @@ export async function userTables(database: Database, query: string): Promise<Tab
   const text = (role: Role): string => `${find(role)?.sql ?? "NULL"}::text`;
   const labels = findLabels(columns);
   const state = stateOf(find);
-  const rows = (added: Added): string => `(${query}) q WHERE ${addedFilter(find("added_at"), added)}`;
+  const units = await findUnits(database, query, find("added_at"));
+  const rows = (added: Added): string =>
+    `(${query}) q WHERE (${units.map((unit) => added.where(`${find("added_at")?.sql}`, unit)).join(" OR ")})`;
   return {
     executions: (added) => `
       SELECT ${text("name")} AS block, ${state} AS state, ${time(find("added_at"))} AS added,
@@ -125,11 +137,19 @@ function time(column: Found | undefined): string {
     WHEN ${column.sql} < ${FIRST_MILLISECONDS * 1000} THEN ${toTimestamp(column.sql, "milliseconds")} END`;
 }
 
-/** Asking for both units costs one more look into the index, and is right even for a table that is still empty. */
-function addedFilter(column: Found | undefined, added: Added): string {
-  const { sql = "NULL", type = "" } = column ?? {};
-  if (!NUMBER.test(type)) return added.where(sql);
-  return `((${added.where(sql, "seconds")}) OR (${added.where(sql, "milliseconds")}))`;
+/** The units that `added_at` may be in. One row tells; while there is none, a number may be in either. */
+async function findUnits(database: Database, query: string, column: Found | undefined): Promise<TimeUnit[]> {
+  if (!column || !NUMBER.test(column.type)) return ["timestamp"];
+  if (/^(int[24]|(small)?serial)$/.test(column.type)) return ["seconds"];
+  const [[time] = []] = await database.rows({
+    sql: `SELECT ${column.sql}::float8 FROM (${query}) q WHERE ${column.sql} > 1000000000 LIMIT 1`,
+  });
+  if (typeof time !== "number") return ["seconds", "milliseconds"];
+  if (time < FIRST_MILLISECONDS * 1000) return [time < FIRST_MILLISECONDS ? "seconds" : "milliseconds"];
+  throw new SourceError(
+    `The column added_at of source.query holds ${time}, which is too large for seconds or milliseconds since 1970`,
+    "Divide it to milliseconds, and index that expression.",
+  );
 }
 
 function allForms(spellings: string[]): Set<string> {

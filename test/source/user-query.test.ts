@@ -1,13 +1,11 @@
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { parseInput } from "../../lib/input/problems.js";
 import { embeddedEngine } from "../../lib/local/sql-engine.js";
 import { sourceSchema } from "../../lib/source/settings.js";
-import { DAY, HOUR, MINUTE } from "../../lib/text/duration.js";
-import { allFailures, openSource } from "../support/source.js";
+import { HOUR, MINUTE } from "../../lib/text/duration.js";
+import { describeAll, view } from "../support/platform-reads.js";
 
 const now = Date.parse("2026-12-01T12:00:00Z");
-const request = { now, stuckAfter: 10 * MINUTE };
-const lastDay = { by: "added", span: { from: now - DAY, to: now } };
 const TIMES = "timestamptz '2026-12-01 11:59:30Z' AS added_at, timestamptz '2026-12-01 11:59:40Z' AS finished_at";
 
 let engine;
@@ -26,98 +24,123 @@ beforeAll(async () => {
 });
 afterAll(() => engine.close());
 
-async function open(query, more = {}) {
-  const { source, close } = await openSource(engine, { type: "sql", query, ...more });
-  onTestFinished(close);
-  return source;
-}
+const open = (query, more = {}) => view(engine, { type: "sql", query, ...more });
+const read = async (query) => (await open(query)).day(now);
 
 const JOBS = `SELECT kind AS name, state AS outcome, created AS added_at, done AS finished_at, error,
   id, owner AS user_id, version AS cohort FROM jobs`;
 
 describe("a user's SELECT", () => {
-  it("gives statistics, failures and cohorts, with both kinds of timestamp, in any session time zone", async () => {
-    const source = await open(JOBS);
+  it("gives executions, with both kinds of timestamp, in any session time zone", async () => {
+    const executions = await read(JOBS.replace("id, owner", 'id, kind AS "Label_Kind", owner'));
 
-    const [block] = await source.day(request);
-    const failures = await allFailures(source, lastDay, ["mail"]);
-    const cohorts = await source.cohorts("mail", { from: now - HOUR, to: now });
-
-    expect(block).toMatchObject({ id: "mail", name: "mail", overdue: 1 });
-    expect(block.hours[0]).toEqual({ total: 3, finished: 2, succeeded: 1, failed: 1, overdue: 1, slow: 0 });
-    expect(block.minutes.slice(0, 2).map(({ finished }) => finished)).toEqual([1, 2]);
-    expect(failures).toMatchObject([
-      {
-        message: "refused",
-        finishedAt: now - 30_000,
-        ids: { execution: "1" },
-        user: expect.any(String),
-        cohort: "canary",
-      },
+    expect(describeAll(executions)).toEqual([
+      "mail failed 1× refused",
+      "mail pending",
+      "mail succeeded",
+      "mail succeeded",
     ]);
-    expect(Object.fromEntries(cohorts)).toEqual({ canary: { total: 2, failed: 1 }, stable: { total: 1, failed: 0 } });
-  });
-
-  it("is read as far back as its lookback, on a busy table", async () => {
-    const finished = async (more) =>
-      (await (await open(JOBS, more)).recent({ ...request, expectedPerDay: 1e6 }))[0].minutes[1].finished;
-
-    expect([await finished({}), await finished({ lookback: "4h" })]).toEqual([1, 2]);
+    expect(executions.at(-1)).toMatchObject({
+      finishedAt: now - 30_000,
+      error: { ids: { execution: "1" } },
+      user: expect.any(String),
+      labels: { kind: "mail", cohort: "canary" },
+    });
   });
 
   it.each([
-    ["'Succeeded'", { succeeded: 1, finished: 1 }],
-    ["'ERROR'", { failed: 1 }],
-    ["'timed-out'", { failed: 1 }],
-    ["'canceled'", { finished: 1, succeeded: 0, failed: 0 }],
-    ["true", { succeeded: 1 }],
-    ["false", { failed: 1 }],
-    ["NULL::boolean", { total: 1, finished: 0 }],
-    ["'pondering'", { total: 1, finished: 0 }],
-  ])("understands the outcome %s", async (outcome, counts) => {
-    const source = await open(`SELECT 'a' AS name, ${outcome} AS "Status", ${TIMES}, NULL AS error`);
+    ["'Succeeded'", "NULL", "NULL::int", "succeeded"],
+    ["'ERROR'", "'e'", "NULL::int", "failed 1× e"],
+    ["'timed-out'", "'e'", "3", "failed 3× e"],
+    ["'canceled'", "NULL", "1", "cancelled"],
+    ["true", "NULL", "1", "succeeded"],
+    ["false", "NULL", "0", "failed 1× no message"],
+    ["NULL::boolean", "NULL", "0", "pending"],
+    ["'pondering'", "NULL", "1", "pending"],
+    ["'retryable'", "'e'", "2", "retrying 2× e"],
+    ["'retry'", "NULL", "NULL::int", "pending"],
+    ["'scheduled'", "'e'", "NULL::int", "retrying 1× e"],
+    ["'scheduled'", "''", "0", "waiting"],
+    ["'available'", "'e'", "1", "retrying 1× e"],
+    ["'queued'", "'e'", "NULL::int", "pending"],
+    ["'running'", "'e'", "3", "pending 2× e"],
+    ["'failed'", "'e'", "'many'", "failed 1× e"],
+  ])("understands the outcome %s, with the error %s after %s attempts", async (outcome, error, attempts, expected) => {
+    const executions = await read(
+      `SELECT 'a' AS name, ${outcome} AS "Status", ${TIMES}, ${error} AS error, ${attempts} AS attempts`,
+    );
 
-    expect((await source.day(request))[0].hours[0]).toMatchObject(counts);
+    expect(describeAll(executions)).toEqual([`a ${expected}`]);
+  });
+
+  it("ignores an optional column that it cannot use", async () => {
+    const extra = "'soon' AS started_at, 1 AS attempts, 2 AS attempts, 'x' AS label_a, 'y' AS label_a";
+
+    const executions = await read(`SELECT 'a' AS name, false AS outcome, ${TIMES}, 'e' AS error, ${extra}`);
+
+    expect(executions).toMatchObject([{ failures: 1, startedAt: undefined, labels: undefined }]);
+  });
+
+  it.each([
+    ["int", 1000, 0],
+    ["bigint", 1000, 0],
+    ["bigint", 1, 250],
+    ["float8", 1000, 250],
+    ["numeric", 1, 250],
+  ])("reads times that are %s, in steps of %i ms, through the index", async (type, step, fraction) => {
+    const added = now - MINUTE + fraction;
+    await engine.exec(
+      `DROP TABLE IF EXISTS epochs; CREATE TABLE epochs (at ${type}, done ${type}); CREATE INDEX ON epochs (at)`,
+    );
+    const query = "SELECT 'a' AS name, false AS outcome, at AS added_at, done AS finished_at, 'e' AS error FROM epochs";
+    const openedEmpty = await open(query);
+    await openedEmpty.day(now);
+    await engine.exec(
+      `INSERT INTO epochs VALUES (${added / step}, ${(added + 2000) / step}), (${(added + 1000) / step}, 0)`,
+    );
+
+    for (const { source, day, doctor } of [openedEmpty, await open(query)]) {
+      const executions = await day(now);
+      const again = [];
+      for await (const page of source.lookUp(executions)) again.push(...page);
+
+      expect(executions).toMatchObject([{ addedAt: added, finishedAt: added + 2000 }, { finishedAt: undefined }]);
+      expect(again).toEqual(executions);
+      expect((await doctor(now))["Time index"].status).toBe("ok");
+    }
   });
 
   it.each([
     [`'"quoted"'::jsonb`, "quoted"],
     [`'"quoted"'::json`, "quoted"],
     [`'{"code": 7}'::jsonb`, '{"code": 7}'],
-    [String.raw`'"nul \u0000 half \ud83d end"'::json`, expect.stringMatching(/^nul .* half .* end$/)],
+    [String.raw`'"nul \u0000 high \ud83d low \uDE42 end"'::json`, "nul \ufffd high \ufffd low \ufffd end"],
+    [String.raw`'"\ud83d\ude42\ud83d\uD83D\uDE42\ude42"'::json`, "🙂\ufffd🙂\ufffd"],
+    [String.raw`'"C:\\u0000 \\\u0000 \\ud83d\ude42"'::json`, "C:\\u0000 \\\ufffd \\ud83d\ufffd"],
     [`'null'::jsonb`, "no message"],
     [`'at 12:30 :late; -- /* $1'`, "at 12:30 :late; -- /* $1"],
     [String.raw`E'it\'s; :x' || $tag$ ':y; $tag$`, "it's; :x ':y; "],
     [`(SELECT (ARRAY['a', 'b'])[1:n]::text FROM (VALUES (1)) v(n))`, "{a}"],
   ])("reads the error %s", async (error, message) => {
-    const source = await open(`-- it's :ours;\r\nSELECT 'a' AS name, /* a /* nested; */ note */ false AS outcome,
+    const executions = await read(`-- it's :ours;\r\nSELECT 'a' AS name, /* a /* nested; */ note */ false AS outcome,
       ${TIMES}, ${error} AS error; -- the end`);
 
-    expect(await allFailures(source, lastDay, ["a"])).toMatchObject([{ message, ids: undefined, user: undefined }]);
+    expect(executions).toMatchObject([{ error: { message, ids: undefined }, user: undefined }]);
   });
 
-  it("pages and samples rows that are all alike", async () => {
-    const source = await open(
-      `SELECT 'a' AS name, false AS outcome, ${TIMES}, 'e' AS error FROM generate_series(1, 8000)`,
-    );
+  it("pages rows that are all alike", async () => {
+    const query = `SELECT 'a' AS name, false AS outcome, ${TIMES}, 'e' AS error FROM generate_series(1, 9000)`;
 
-    expect(await allFailures(source, lastDay, ["a"])).toHaveLength(8_000);
-    expect(Math.abs((await allFailures(source, lastDay, ["a"], 0.1)).length - 800)).toBeLessThan(90);
+    expect(await read(query)).toHaveLength(9_000);
   });
 
   it("keeps a secret in a job's name out of its id too", async () => {
     const key = `sk-${"aB3dE6gH9jK2mN5p".repeat(3)}`;
-    const source = await open(`SELECT name, false AS outcome, ${TIMES}, 'e' AS error
+    const executions = await read(`SELECT name, false AS outcome, ${TIMES}, 'e' AS error
       FROM (VALUES ('sync ${key}1'), ('sync ${key}2'), (''), (NULL)) v(name)`);
 
-    const blocks = await source.day(request);
-    const ids = blocks.map(({ id }) => id);
-
-    expect(JSON.stringify(blocks)).not.toContain(key);
-    expect((await allFailures(source, lastDay, ids)).map(({ block }) => block).sort()).toEqual(
-      [...new Set(ids)].sort(),
-    );
-    expect(ids).toHaveLength(4);
+    expect(JSON.stringify(executions)).not.toContain(key);
+    expect(new Set(executions.map(({ block }) => block.id)).size).toBe(4);
   });
 
   it.each([
@@ -125,7 +148,7 @@ describe("a user's SELECT", () => {
     `SELECT nextval('jobs_id_seq') AS name, false AS outcome, ${TIMES}, 'e' AS error`,
     `WITH gone AS (DELETE FROM jobs RETURNING kind) SELECT kind AS name, false AS outcome, ${TIMES}, 'e' AS error FROM gone`,
   ])("cannot write: %s", async (query) => {
-    await expect((await open(query)).day(request)).rejects.toThrow("source.query may only read");
+    await expect(read(query)).rejects.toThrow("source.query may only read");
 
     expect((await engine.query("SELECT FROM jobs")).rows).toHaveLength(4);
   });
@@ -133,18 +156,101 @@ describe("a user's SELECT", () => {
   it.each([
     [`SELECT kind AS name, created AS added_at, done AS finished_at, error FROM jobs`, "no column named outcome"],
     [JOBS.replace("kind AS", "knid AS"), 'column "knid" does not exist'],
-    [JOBS.replace("created AS", "owner AS"), "added_at of source.query is int4, not a timestamp"],
+    [JOBS.replace("created AS", "kind AS"), "added_at of source.query is text, not a timestamp"],
+    [JOBS.replace("created AS", `${now * 1000} AS`), "too large for seconds or milliseconds"],
   ])("names what is wrong with %s", async (query, problem) => {
-    await expect((await open(query)).recent(request)).rejects.toThrow(problem);
+    await expect(read(query)).rejects.toThrow(problem);
+  });
+});
+
+describe("doctor", () => {
+  /** A job a minute for a day. Each takes two seconds, and one in ten fails. */
+  const healthy = {
+    name: "'a'",
+    outcome: "k % 10 > 0",
+    added_at: "t",
+    finished_at: "t + '2 s'",
+    error: "CASE WHEN k % 10 = 0 THEN 'boom' END",
+    id: "k",
+  };
+  const warnings = async (columns, more = {}) => {
+    const list = Object.entries({ ...healthy, ...columns }).map(([name, sql]) => `${sql} AS ${name}`);
+    const rows =
+      "generate_series(1, 1400) k, LATERAL (SELECT timestamp '2026-12-01 11:59' - (1400 - k) * interval '1 min' AS t) t";
+    const findings = Object.values(await (await open(`SELECT ${list} FROM ${rows}`, more)).doctor(now));
+    return findings
+      .filter(({ status, check }) => status !== "ok" && !["Time index", "Read-only user"].includes(check))
+      .map(({ detail, mend }) => `${detail} → ${mend}`);
+  };
+
+  it.each([
+    ["a healthy table", {}],
+    ["ids that are not in order", { id: "k * 7919 % 1409" }],
+    [
+      "long jobs that are seen running",
+      { finished_at: "CASE WHEN k < 1380 THEN t + '20 min' END", outcome: "CASE WHEN k < 1380 THEN true END" },
+    ],
+  ])("finds nothing wrong with %s", async (_, columns) => {
+    expect(await warnings(columns)).toEqual([]);
   });
 
-  it("is examined for outcomes that are not understood, and for a time that hides its index", async () => {
-    const odd = JOBS.replace("state AS", "reverse(state) AS").replace("created AS", "created + '1 s' AS");
+  it.each([
+    [
+      "local times east of UTC",
+      { added_at: "t + '2 h'", finished_at: "t + '2 h'" },
+      /in the future, by up to 1 h 59 min.*AT TIME ZONE/,
+    ],
+    [
+      "local times west of UTC",
+      { added_at: "t - interval '5 h'", finished_at: "t - interval '5 h'" },
+      /5 h 1 min old.*AT TIME ZONE/,
+    ],
+    ["times in two zones", { finished_at: "t - interval '5 h'" }, /finished before being added/],
+    [
+      "an infinite finish time",
+      { finished_at: "CASE k WHEN 9 THEN 'infinity' ELSE t END" },
+      /1 finished execution is null, infinite/,
+    ],
+    [
+      "finish times in year 1",
+      { finished_at: "CASE WHEN k % 10 = 0 THEN '0001-01-01' ELSE t END" },
+      /140 finished executions/,
+    ],
+    [
+      "rows without a time",
+      { added_at: "CASE k WHEN 1 THEN NULL WHEN 2 THEN 'infinity' ELSE t END" },
+      /2 rows is null or infinite/,
+    ],
+    ["an error that is always null", { error: "NULL" }, /0 of the last 100 failures.*AS error/],
+    ["only failures", { outcome: "false" }, /100%.*failuresOnly: true/],
+    [
+      "rows with late ids",
+      { added_at: "t - (k % 7 = 0)::int * interval '41 min'", finished_at: "t - (k % 7 = 0)::int * interval '41 min'" },
+      /up to 40 min late.*ids/,
+    ],
+    [
+      "rows written at the end",
+      { added_at: "t - interval '30 min'", finished_at: "t" },
+      /up to 30 min late.*no row is unfinished/,
+    ],
+    ["an unknown outcome", { outcome: "CASE k WHEN 1 THEN 'kaput' ELSE 'ok' END" }, /not understood.*kaput/],
+    ["an idle table", { added_at: "t - interval '2 days'" }, /No execution was added in the last day/],
+  ])("warns of %s", async (_, columns, warning) => {
+    expect(await warnings(columns)).toEqual([expect.stringMatching(warning)]);
+  });
 
-    const [good, bad] = [await (await open(JOBS)).examine(now), await (await open(odd)).examine(now)];
+  it("checks failuresOnly against the table", async () => {
+    expect(await warnings({ outcome: "false" }, { failuresOnly: true })).toEqual([]);
+    expect(await warnings({}, { failuresOnly: true })).toEqual([expect.stringContaining("Remove source.failuresOnly")]);
+  });
 
-    expect(good.slice(1, 3)).toMatchObject([{ status: "ok" }, { status: "ok" }]);
-    expect(bad.slice(1, 3)).toMatchObject([{ detail: expect.stringContaining("deliaf") }, { status: "warning" }]);
+  it("sees when a time hides its index", async () => {
+    const status = async (query) => (await (await open(query)).doctor(now + HOUR))["Time index"].status;
+
+    expect([await status(JOBS), await status(JOBS.replace("created AS", "created + '1 s' AS"))]).toEqual([
+      "ok",
+      "warning",
+    ]);
   });
 });
 
@@ -155,7 +261,7 @@ describe("the source's settings", () => {
   });
 
   it.each([
-    [{ type: "mysql" }, "type: expected autogpt, pg-boss or sql"],
+    [{ type: "mysql" }, "type: expected autogpt, n8n, dify, litellm, dbos, pg-boss, oban, graphile-worker or sql"],
     [{ query: "SELECT 1" }, "needs type: sql"],
     [{ shema: "x" }, "the keys here are type, schema"],
     [{ type: "sql" }, "query: is required"],

@@ -24,7 +24,7 @@ const ROLES = {
     TIME,
     at("created?|inserted|added|(en)?queued|submitted|received|requested"),
     at("start(ed)?|began"),
-    /^(time(stamp)?|ts)$/,
+    /^(time(stamp)?|ts|failedat)$/,
   ],
   due: [TIME, at("run|runafter|scheduled(for)?|available|due|next(run|attempt|retry)")],
   started: [TIME, at("start(ed)?|began")],

@@ -6,14 +6,22 @@ import type { Preset } from "./preset.js";
 
 const WORKFLOWS = "workflow_status";
 const STEPS = "operation_outputs";
+const OUTPUTS = "workflow_output";
 /** A pickle can be read only from its start, and an error of this length is passed on in one piece. */
 const PICKLE_READ = 4_000;
+
+const field = (key: string): string => jsonValueText(`substring(stored FROM '"${key}": ?(${JSON_STRING})')`);
+/** Python stores a pickle in base64, and the other languages JSON. */
+const ERROR = `CASE WHEN e.status = 'CANCELLED' THEN 'The workflow timed out'
+  WHEN stored IS NULL AND e.status <> 'ERROR' THEN 'The workflow was interrupted more often than it may be recovered'
+  WHEN stored LIKE 'gA%' THEN left(stored, ${PICKLE_READ})
+  ELSE coalesce(coalesce(${field("name")} || ': ', '') || ${field("message")}, stored) END`;
 
 /** Each workflow function is a block. */
 export const dbos: Preset = {
   title: "DBOS",
   signature: { [WORKFLOWS]: ["workflow_uuid", "status", "name", "error", "created_at", "updated_at"] },
-  optional: [STEPS],
+  optional: [STEPS, OUTPUTS],
   tables(schema) {
     const column = (name: string, type = "bigint"): string =>
       schema.has(WORKFLOWS, name) ? `w.${name}` : `NULL::${type}`;
@@ -24,7 +32,10 @@ export const dbos: Preset = {
     const sleeps = schema.has(STEPS, "function_name")
       ? `(SELECT true FROM ${schema.table(STEPS)} s WHERE s.workflow_uuid = w.workflow_uuid AND s.function_name = 'DBOS.sleep' LIMIT 1)`
       : "false";
-    const field = (key: string): string => jsonValueText(`substring(e.error FROM '"${key}": ?(${JSON_STRING})')`);
+    // Later versions keep the error in a table of its own.
+    const stored = schema.has(OUTPUTS, "error")
+      ? `coalesce(e.error, (SELECT o.error FROM ${schema.table(OUTPUTS)} o WHERE o.workflow_uuid = e.id))`
+      : "e.error";
     return {
       // A workflow that runs past its deadline is CANCELLED, like one that a person stops.
       executions: (added) => `
@@ -40,11 +51,7 @@ export const dbos: Preset = {
           nullif(${column("authenticated_user", "text")}, '') AS user_id, w.status, w.error,
           ${column("queue_name", "text")} AS queue, ${column("application_version", "text")} AS version
         FROM ${schema.table(WORKFLOWS)} w WHERE ${added.where("w.created_at", "milliseconds")}`,
-      // Python stores a pickle in base64, and the other languages JSON.
-      error: `CASE WHEN e.status = 'CANCELLED' THEN 'The workflow timed out'
-        WHEN e.error IS NULL AND e.status <> 'ERROR' THEN 'The workflow was interrupted more often than it may be recovered'
-        WHEN e.error LIKE 'gA%' THEN left(e.error, ${PICKLE_READ})
-        ELSE coalesce(coalesce(${field("name")} || ': ', '') || ${field("message")}, e.error) END`,
+      error: `(SELECT ${ERROR} FROM (SELECT ${stored} AS stored OFFSET 0) error)`,
       decodeError: (stored) => readPickledError(stored) ?? stored,
       labels: { queue: "e.queue", cohort: "e.version" },
       indexAdvice: `CREATE INDEX CONCURRENTLY ON ${schema.table(WORKFLOWS)} (created_at);`,

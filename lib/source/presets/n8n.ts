@@ -41,6 +41,8 @@ export const n8n: Preset = {
  */
 function storedError(schema: Schema): string {
   const item = String.raw`${JSON_STRING}|[{\[](?:${JSON_STRING}|[^"\]}])*[\]}]`;
+  // Searching the rest of an item that is cut off would take quadratic time.
+  const wholeItems = String.raw`substring(substr(d.data, 2, ${DATA_READ}) FROM '^(?:(?:${item})[,\]])*')`;
   const field = (object: string, key: string): string =>
     String.raw`items[substring(${object} FROM '"${key}":"(\d{1,9})"')::int + 1]`;
   const text = (value: string): string => jsonValueText(`substring(${value} FROM '^".*')`);
@@ -48,7 +50,7 @@ function storedError(schema: Schema): string {
   const message = text(field(field(result, "error"), "message"));
   return `(
     SELECT coalesce(${text(field(result, "lastNodeExecuted"))} || ': ', '') || ${message} FROM (
-      SELECT ARRAY(SELECT (regexp_matches(substr(d.data, 2, ${DATA_READ}), '${item}', 'g'))[1]) AS items
+      SELECT ARRAY(SELECT (regexp_matches(${wholeItems}, '${item}', 'g'))[1]) AS items
       FROM ${schema.table("execution_data")} d WHERE d."executionId" = e.key OFFSET 0
     ) flatted)`;
 }
