@@ -1,0 +1,179 @@
+/** Job systems' tables, through the whole check. */
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { PRESETS } from "../../lib/source/presets/index.js";
+import { inSchema, install, JOB_SYSTEMS, OUTAGE_ERROR, runJobs } from "../support/job-systems.js";
+import { at, timelines } from "../support/timeline.js";
+
+const start = timelines();
+const DAY = 24 * 60;
+
+describe("AutoGPT's cases", () => {
+  const folder = new URL("../support/platform/cases/", import.meta.url);
+  const sqlOf = (name) => readFileSync(new URL(`${name}.sql`, folder), "utf8");
+  const tables = ["Block", "Node", "GraphExecution", "NodeExecution", "NodeExecutionInputOutput"];
+  const END = 19 * DAY;
+  let isSaved = false;
+
+  /** The healthy base takes seconds to write, so it is written once and then copied. */
+  async function play(name) {
+    const platform = await start();
+    const save = tables.map((table) => `CREATE TABLE "Saved${table}" AS TABLE "Agent${table}"`);
+    const restore = tables.map((table) => `INSERT INTO "Agent${table}" TABLE "Saved${table}"`);
+    await inSchema(platform.database, "platform", isSaved ? restore.join(";") : `${sqlOf("base")} ${save.join(";")}`);
+    isSaved = true;
+    await platform.database.exec(`${sqlOf(name)}; RESET search_path; ANALYZE`);
+    await platform.tick(END);
+    const check = await platform.check(END);
+    return {
+      check,
+      text: platform.told.map(({ text }) => text).join("\n"),
+      status: await platform.monitor({ action: "status" }),
+    };
+  }
+
+  const quiet = ["dead-runs", "rejected", "review", "timer", "waited-for-input"];
+  const notCritical = ["one-user", "wallet"];
+  const alerts = {
+    "dry-runs": /ExtractWebsiteContentBlock/,
+    "error-but-completed": /AITextGeneratorBlock[^]*Input data missing or mismatch/,
+    "runs-fail": /Runs[^]*output content moderation/,
+  };
+
+  it("are all here", () => {
+    const names = ["base", ...quiet, ...notCritical, ...Object.keys(alerts)];
+
+    expect(readdirSync(folder).sort()).toEqual(names.map((name) => `${name}.sql`).sort());
+  });
+
+  it.each(quiet)("%s sends no alert", async (name) => {
+    expect((await play(name)).text).toBe("");
+  });
+
+  it.each(notCritical)("%s sends no critical alert", async (name) => {
+    const { status } = await play(name);
+
+    expect(status.episodes.filter(({ severity }) => severity === "critical")).toEqual([]);
+  });
+
+  it.each(Object.entries(alerts))("%s sends one alert", async (name, words) => {
+    const { text, check, status } = await play(name);
+
+    expect(text).toMatch(words);
+    expect(status.episodes).toHaveLength(1);
+    expect(check.blocks.map(({ name }) => name)).toEqual(check.blocks.map(() => expect.stringMatching(/Block$/)));
+  });
+});
+
+it.each(Object.entries(PRESETS))("%s: a healthy day is quiet, and an outage is alerted", async (type, { title }) => {
+  const { database, tick, told } = await start({ source: { type, schema: "jobs" } });
+  await install(database, title, "jobs");
+  await runJobs(database, title, "jobs", { from: at(-DAY), to: at(0), count: DAY, failEvery: 50 });
+  await tick(0, 1);
+  expect(told).toEqual([]);
+
+  for (let minute = 2; minute <= 6; minute++) {
+    await runJobs(database, title, "jobs", { from: at(minute - 1), to: at(minute), count: 6, failEvery: 1 });
+    await tick(minute);
+  }
+
+  expect(told).toHaveLength(1);
+  expect(told[0].text).toContain("mail");
+  if (JOB_SYSTEMS[title].lacks !== "errors") expect(told[0].text).toContain(OUTAGE_ERROR);
+});
+
+describe("a table", () => {
+  const COLUMNS = "name, state, added_at, finished_at, error, attempts, id";
+  const time = (minute) => `to_timestamp(${at(0) / 1000} + (${minute}) * 60)`;
+
+  async function watch(source = {}, columns = COLUMNS) {
+    const platform = await start({ source: { type: "sql", query: `SELECT ${columns} FROM own.jobs`, ...source } });
+    const sql = (statement) => inSchema(platform.database, "own", statement);
+    await platform.database.exec("DROP SCHEMA IF EXISTS own CASCADE; CREATE SCHEMA own");
+    await sql(`CREATE TABLE jobs (id serial, name text DEFAULT 'mail', state text, added_at timestamptz,
+      finished_at timestamptz, error text, attempts int DEFAULT 1)`);
+    /** Four jobs a minute, of which one in `every` ends as `state`. */
+    const add = (from, to, every, state = "failed", finished = "t") =>
+      sql(`INSERT INTO jobs (state, added_at, finished_at, error)
+        SELECT CASE WHEN bad THEN '${state}' ELSE 'done' END, t, CASE WHEN bad THEN ${finished} ELSE t END, CASE WHEN bad THEN '${OUTAGE_ERROR}' END
+        FROM generate_series(${from * 4 + 1}, ${to * 4}) k, LATERAL (SELECT ${time("k / 4.0 - 0.1")} AS t, k % ${every} = 0 AS bad) job`);
+    const minutes = async (from, to, step) => {
+      for (let minute = from; minute <= to; minute++) {
+        await step(minute);
+        await platform.tick(minute);
+      }
+    };
+    return { ...platform, sql, add, minutes };
+  }
+
+  it.each(["retrying", "scheduled"])("whose failed attempts wait as %s alerts before the last retry", async (state) => {
+    const { add, minutes, tick, told } = await watch();
+    await add(-DAY, 0, 100);
+    await tick(0);
+
+    await minutes(1, 5, (minute) => add(minute - 1, minute, 1, state, "NULL"));
+
+    expect(told).toHaveLength(1);
+    expect(told[0].text).toMatch(/retr(y|ies).* pending|wait.* retry/i);
+    expect(told[0].text).toContain(OUTAGE_ERROR);
+  });
+
+  it("whose occasional retries succeed alerts nobody", async () => {
+    const { add, sql, minutes, tick, told } = await watch();
+    await add(-DAY, 0, 1e6);
+    await tick(0);
+
+    await minutes(1, 20, async (minute) => {
+      await sql(`UPDATE jobs SET state = 'done', attempts = 2, finished_at = ${time(minute - 0.5)}
+        WHERE state = 'retrying' AND added_at < ${time(minute - 4)}`);
+      await add(minute - 1, minute, 16, "retrying", "NULL");
+    });
+
+    expect(told).toEqual([]);
+  });
+
+  it("that deletes successes after an hour has its true rate, from the first tick and in a manual check", async () => {
+    const { add, sql, minutes, check, told } = await watch();
+    await add(-2 * DAY, -1, 20);
+
+    await minutes(0, 2, async (minute) => {
+      await add(minute - 1, minute, 20);
+      await sql(`DELETE FROM jobs WHERE state = 'done' AND finished_at < ${time(minute - 60)}`);
+    });
+    const [{ total, failed }] = (await check(2)).blocks;
+
+    expect(told).toEqual([]);
+    expect(failed / total).toBeCloseTo(0.05, 1);
+  });
+
+  it("of failures alone alerts when there are more than usual", async () => {
+    const { add, sql, minutes, told } = await watch({ failuresOnly: true });
+    const fail = (from, to, every) => add(from, to, every).then(() => sql("DELETE FROM jobs WHERE state = 'done'"));
+    await fail(-2 * DAY, -1, 20);
+
+    await minutes(0, 10, (minute) => fail(minute - 1, minute, 20));
+    expect(told).toEqual([]);
+    await minutes(11, 18, (minute) => fail(minute - 1, minute, 1));
+
+    expect(told).toHaveLength(1);
+    expect(told[0].text).not.toContain("100%");
+  });
+
+  const epoch = (factor) => (column) => `(date_part('epoch', ${column}) * ${factor})::bigint AS ${column}`;
+
+  it.each([
+    ["null finish times", "NULL", COLUMNS],
+    ["finish times in year 1", "'0001-01-01'", COLUMNS],
+    ["times in seconds", "t", COLUMNS.replace(/\w+_at/g, epoch(1))],
+    ["times in milliseconds", "t", COLUMNS.replace(/\w+_at/g, epoch(1000))],
+  ])("with %s has its failures counted", async (_, finished, columns) => {
+    const { add, minutes, tick, told } = await watch({}, columns);
+    await add(-DAY, 0, 100, "failed", finished);
+    await tick(0);
+    expect(told).toEqual([]);
+
+    await minutes(1, 5, (minute) => add(minute - 1, minute, 1, "failed", finished));
+
+    expect(told).toMatchObject([{ text: expect.stringContaining(OUTAGE_ERROR) }]);
+  });
+});
