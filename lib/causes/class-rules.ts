@@ -216,7 +216,7 @@ export const SUGGESTIVE: readonly Rule[] = [
     "connect(?:ion)? (?:error|exception|fail|attempt)",
     "(?:not|failed to|unable to|can't|couldn't) (?:connect|reach|resolve host|establish)|fetch failed",
     "failed to fetch$|network error|too many (?:clients|connections)|ssl|tls handshake|premature close",
-    "unexpected eof|incomplete (?:chunked )?read|gone away",
+    "unexpected eof|incomplete (?:chunked )?read|gone away|missing finish reason|(?:stream|request) ended (?:without|before|unexpectedly|prematurely)",
   ),
   rule(
     "upstream",

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { report } from "./default-reporter.js";
 import type { Failure } from "./failure.js";
 import type { Reporter } from "./reporter.js";
-import { type RetryOptions, withRetries } from "./retry.js";
+import { type Outcome, type RetryOptions, withRetries } from "./retry.js";
+import { watchGenerator, watchStream } from "./sdk-stream.js";
 
 export interface Candidate<Result> {
   provider: string;
@@ -16,6 +17,11 @@ export interface ChainOptions extends RetryOptions {
   task?: string | undefined;
   /** Runs with one id count once. Default: a new id. */
   runId?: string | undefined;
+  /**
+   * Returns an SDK's stream at its first output, not at its end. If it fails after that, the run is reported as failed
+   * and no other candidate is tried. Default: false.
+   */
+  liveStream?: boolean | undefined;
   /** Default: the reporter that the environment describes, if any. */
   reporter?: Reporter | undefined;
 }
@@ -46,17 +52,50 @@ export async function runChain<Result>(
   if (candidates.length === 0) throw new TypeError(`The chain for ${role} has no candidates. Give it at least one.`);
 
   const failures: CandidateFailure[] = [];
+  const reportFailed = (): void => {
+    const attempts = failures.map(({ provider, model, message }) => ({ provider, model, ok: false, error: message }));
+    const { task, runId = randomUUID() } = options;
+    report(options.reporter, { type: "chain.failed", role, runId, task, attempts });
+  };
+
   for (const candidate of candidates) {
-    const outcome = await withRetries(async (signal) => ({ ok: true, value: await candidate.call(signal) }), options);
-    if (outcome.ok) {
-      report(options.reporter, { type: "chain.succeeded", role });
-      return outcome.value;
+    const { provider, model } = candidate;
+    const outcome = await withRetries((signal) => attempt(candidate, signal, options), options);
+    if (!outcome.ok) {
+      failures.push({ provider, model, ...outcome.failure });
+      continue;
     }
-    failures.push({ provider: candidate.provider, model: candidate.model, ...outcome.failure });
+    const reportEnd = (failure?: Failure): void => {
+      if (!failure) report(options.reporter, { type: "chain.succeeded", role });
+      else if (!options.signal?.aborted && !wasCancelled(failure)) {
+        failures.push({ provider, model, ...failure });
+        reportFailed();
+      }
+    };
+    const { result, stillRunning } = outcome.value;
+    if (stillRunning) void stillRunning.then(({ failure }) => reportEnd(failure));
+    else reportEnd();
+    return result;
   }
 
-  const attempts = failures.map(({ provider, model, message }) => ({ provider, model, ok: false, error: message }));
-  const { task, runId = randomUUID() } = options;
-  report(options.reporter, { type: "chain.failed", role, runId, task, attempts });
+  reportFailed();
   throw new ChainExhaustedError(role, failures);
+}
+
+/** A stream is a result only once it has ended well, or with `liveStream` once it has begun well. */
+async function attempt<Result>(
+  candidate: Candidate<Result>,
+  signal: AbortSignal,
+  { liveStream }: ChainOptions,
+): Promise<Outcome<{ result: Result; stillRunning?: Promise<{ failure?: Failure | undefined }> }>> {
+  const result = await candidate.call(signal);
+  const stream = watchStream(result, signal);
+  if (!stream) return { ok: true, value: { result, stillRunning: watchGenerator(result) } };
+  const end = await (liveStream ? Promise.race([stream.started, stream.ended]) : stream.ended);
+  if (end?.failure) return { ok: false, failure: end.failure };
+  return { ok: true, value: { result, stillRunning: end ? undefined : stream.ended } };
+}
+
+function wasCancelled({ thrown }: Failure): boolean {
+  return thrown instanceof Error && (thrown.name === "AbortError" || thrown.constructor.name === "APIUserAbortError");
 }

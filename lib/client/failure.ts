@@ -9,13 +9,13 @@ export interface Failure {
   class: string;
   /** True when trying again can succeed; false when it needs a person. */
   transient: boolean;
-  /** How long the server asked to be left alone. */
+  /** How long the server asked the client to wait. */
   retryAfterMs?: number | undefined;
   /** What the call threw, if it threw. */
   thrown?: unknown;
 }
 
-/** Enough for any error's telling part, and it keeps a runaway body from holding the task up. */
+/** Enough to classify any error, and it keeps a huge body from delaying the task. */
 const MAX_MESSAGE = 20_000;
 
 export function failureOfText(text: string, response?: unknown): Failure {
@@ -23,20 +23,27 @@ export function failureOfText(text: string, response?: unknown): Failure {
   const isNews = status !== undefined && status >= 400 && !text.slice(0, 80).includes(String(status));
   const message = [isNews && `HTTP ${status}`, text.slice(0, MAX_MESSAGE).trim()].filter(Boolean).join(": ");
   const { class: causeClass, transient } = classify(message);
-  return { message, class: causeClass, transient, retryAfterMs: retryAfter(field(response, "headers")) };
+  return {
+    message,
+    class: causeClass,
+    transient,
+    retryAfterMs: retryAfter(field(response, "headers") ?? field(response, "responseHeaders")),
+  };
 }
 
 /** SDKs keep what tells an empty account from a busy one beside the message, so that is added to it. */
 export function failureOfThrown(thrown: unknown): Failure {
-  const response = field(thrown, "response");
-  const data = field(response, "data");
+  // After retries of its own, the Vercel AI SDK wraps the error that has the status and the headers.
+  const error = field(thrown, "lastError") ?? thrown;
+  const response = field(error, "response");
   // An axios error says only the status, and keeps the server's words in its response.
-  const text = [thrown, ...(data ? [data] : [])].map(describeValue).join(": ");
-  const codes = [field(thrown, "code"), field(thrown, "type")].filter(
+  const data = field(response, "data") ?? field(error, "responseBody");
+  const text = [error, ...(data ? [data] : [])].map(describeValue).join(": ");
+  const codes = [field(error, "code"), field(error, "type")].filter(
     (code) => typeof code === "string" && !text.includes(code),
   );
   const described = codes.length > 0 ? `${text} (${[...new Set(codes)].join(", ")})` : text;
-  return { ...failureOfText(described, response ?? thrown), thrown };
+  return { ...failureOfText(described, response ?? error), thrown };
 }
 
 export function describeValue(value: unknown): string {
@@ -57,7 +64,10 @@ export function statusOf(source: unknown): number | undefined {
 }
 
 function retryAfter(headers: unknown): number | undefined {
-  const value = headers instanceof Headers ? headers.get("retry-after") : field(headers, "retry-after");
+  const header = (name: string): unknown => (headers instanceof Headers ? headers.get(name) : field(headers, name));
+  const milliseconds = Number.parseFloat(String(header("retry-after-ms")));
+  if (milliseconds >= 0) return milliseconds;
+  const value = header("retry-after");
   if (typeof value !== "string") return undefined;
   const wait = /^[\d.]+$/.test(value) ? Number(value) * SECOND : Date.parse(value) - Date.now();
   return wait >= 0 ? wait : undefined;

@@ -4,6 +4,7 @@ import { type Failure, failureOfText } from "./failure.js";
 import { type PlainReply, readReply } from "./reply-text.js";
 import type { Reporter } from "./reporter.js";
 import { type Outcome, type RetryOptions, withRetries } from "./retry.js";
+import { type WatchedStream, watchStream } from "./sdk-stream.js";
 
 export interface GuardOptions extends RetryOptions {
   /** What the user gets in place of an error, in the bot's own voice. */
@@ -56,13 +57,12 @@ export async function guardReply<Value>(
 
   const attempt = async (callSignal: AbortSignal): Promise<Outcome<{ value: Value; text: string }>> => {
     const value = await call(callSignal);
-    const { body, error } = await readReply(value, options.text !== undefined);
-    // An error's body has no text to take out.
-    const text = (error === undefined && options.text ? await options.text(value) : body) ?? "";
+    const stream = watchStream(value, callSignal);
+    const { text, failure, mayBeEmpty } = await (stream ? readSdkStream(value, stream, options) : read(value, options));
     returned = { value, text };
-    if (error !== undefined || isError(text)) return { ok: false, failure: failureOfText(error ?? text, value) };
-    // With `text`, no text may be an answer all the same, such as a call of a tool.
-    return text.trim() || options.text ? { ok: true, value: returned } : { ok: false, failure: failureOfText(EMPTY) };
+    if (failure) return { ok: false, failure };
+    if (isError(text)) return { ok: false, failure: failureOfText(text, stream ? undefined : value) };
+    return text.trim() || mayBeEmpty ? { ok: true, value: returned } : { ok: false, failure: failureOfText(EMPTY) };
   };
 
   const outcome = await withRetries(attempt, shadow ? { signal, retries: 0 } : options);
@@ -79,6 +79,37 @@ export async function guardReply<Value>(
   }
   const text = typeof options.fallback === "string" ? options.fallback : options.fallback(failure);
   return { ok: false, keepInHistory: false, text, failure };
+}
+
+interface Reply {
+  text: string;
+  failure?: Failure | undefined;
+  /** No text may be an answer all the same, such as a call of a tool. */
+  mayBeEmpty: boolean;
+}
+
+type ReadOptions<Value> = Pick<GuardOptions, "shadow"> & { text?: TextOf<Value> };
+
+async function read<Value>(value: Value, { text: textOf }: ReadOptions<Value>): Promise<Reply> {
+  const mayBeEmpty = textOf !== undefined;
+  const { body = "", error } = await readReply(value, mayBeEmpty);
+  // An error's body has no text to take out.
+  if (error !== undefined) return { text: body, failure: failureOfText(error, value), mayBeEmpty };
+  return { text: (textOf ? await textOf(value) : body) ?? "", mayBeEmpty };
+}
+
+async function readSdkStream<Value>(
+  value: Value,
+  { ended }: WatchedStream,
+  { text: textOf, shadow }: ReadOptions<Value>,
+): Promise<Reply> {
+  // It starts at once, because it may show the reply as it arrives.
+  const own = textOf && (async () => textOf(value))();
+  own?.catch(() => {});
+  const { text, callsTool, failure } = await ended;
+  // The stream's own error names the cause. What `text` throws may only say that there was no output.
+  if (failure && !(shadow && own)) return { text, failure, mayBeEmpty: false };
+  return { text: own ? ((await own) ?? "") : text, failure, mayBeEmpty: callsTool || own !== undefined };
 }
 
 /** Worded so that the alert gives it the class that it has here. */

@@ -1,6 +1,7 @@
 import { errorFrame } from "./detect/machine.js";
 import { detectErrorReply } from "./detect.js";
 import { describeValue, field, statusOf } from "./failure.js";
+import { isStream } from "./sdk-stream.js";
 
 /** What `guardReply` can read without being told how. */
 export type PlainReply =
@@ -10,7 +11,10 @@ export type PlainReply =
   | Response
   | { status: number; text: string }
   | { status: number; body: string }
-  | AsyncIterable<string | Uint8Array>;
+  | AsyncIterable<string | Uint8Array>
+  // A result of the Vercel AI SDK's `streamText`, and a stream of the OpenAI or Anthropic SDK
+  | { fullStream: AsyncIterable<unknown>; consumeStream: unknown }
+  | (AsyncIterable<unknown> & { controller: AbortController });
 
 export interface ReplyText {
   /** Absent when the value is of no known shape. */
@@ -37,7 +41,10 @@ async function bodyOf(value: unknown): Promise<string | undefined> {
   if (typeof value === "string") return value;
   // The copy leaves the body for the caller to read.
   if (isResponse(value)) return value.bodyUsed ? undefined : value.clone().text();
-  return [field(value, "text"), field(value, "body")].find((part) => typeof part === "string");
+  const parts = [field(value, "text"), field(value, "body")];
+  // A getter may have made a promise just now, and nobody else would handle its rejection.
+  for (const part of parts) if (part instanceof Promise) part.catch(() => {});
+  return parts.find((part) => typeof part === "string");
 }
 
 /** Clients such as axios parse the body, which alone tells an empty account from a busy one. */
@@ -59,8 +66,4 @@ async function readStream(stream: AsyncIterable<unknown>): Promise<{ body: strin
 /** By shape, because each fetch library has a class of its own. */
 function isResponse(value: unknown): value is Response {
   return typeof field(value, "clone") === "function" && typeof field(value, "text") === "function";
-}
-
-function isStream(value: unknown): value is AsyncIterable<unknown> {
-  return typeof value === "object" && value !== null && Symbol.asyncIterator in value;
 }
