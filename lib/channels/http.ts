@@ -10,7 +10,8 @@ import { percentDecoded, quote } from "./conceal.js";
 
 export interface Call {
   url: URL;
-  body: string;
+  /** Without one, the call is a GET. */
+  body?: string;
   headers?: Record<string, string>;
   /** A bearer token, or user:password. */
   token?: string | undefined;
@@ -53,12 +54,18 @@ export async function readToken(reference: SecretReference, { readSecret }: Send
   throw new SecretError(`Expected a token of one line, or user:password, in ${describeSecret(reference)}.`);
 }
 
-/** POSTs once, and follows no redirect: it could lead the message and its signature anywhere. */
 export async function post(
-  call: Call,
+  call: Call & { body: string },
   context: SendContext,
   judge: (reply: Reply) => Outcome | Promise<Outcome>,
 ): Promise<Outcome> {
+  const reply = await request(call, context);
+  if ("status" in reply) return judge(reply);
+  return { result: isCertificateError(reply.reason) ? "broken" : "retry", reason: reply.reason };
+}
+
+/** The reply, or why there is none. It follows no redirect: that could lead the message and its secrets anywhere. */
+export async function request(call: Call, context: SendContext): Promise<Reply | { reason: string }> {
   const url = new URL(call.url);
   const login = url.username || url.password ? percentDecoded(`${url.username}:${url.password}`) : undefined;
   const token = call.token ?? login;
@@ -69,7 +76,7 @@ export async function post(
   let response: Response;
   try {
     response = await fetch(url, {
-      method: "POST",
+      method: call.body === undefined ? "GET" : "POST",
       redirect: "manual",
       signal: context.signal,
       body: call.body,
@@ -81,14 +88,13 @@ export async function post(
       },
     });
   } catch (error) {
-    const reason = quote(describeError(error), secrets);
-    return { result: isCertificateError(reason) ? "broken" : "retry", reason };
+    return { reason: quote(describeError(error), secrets) };
   }
   const { status, ok, headers } = response;
   const body = await readStart(response);
   const reason = [`HTTP ${status}`, quote(body, secrets)].filter(Boolean).join(": ");
   const retryAfter = parseRetryAfter(headers);
-  return judge({ status, ok, headers, body, reason, retryAfter });
+  return { status, ok, headers, body, reason, retryAfter };
 }
 
 export function byStatus(reply: Reply): Outcome {

@@ -17,6 +17,14 @@ const channelName = z
 /** The one schema, for the YAML file and for the construct's props. */
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
+  installation: z
+    .string()
+    .regex(
+      /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,29}$/u,
+      "expected up to 30 letters, digits, spaces, dots, hyphens and underscores",
+    )
+    .optional()
+    .describe("Leads the title of each alert, such as staging. Unlike name, it can change without making a new stack"),
   database: databaseSchema.optional().describe("For deploying; without it, only reported events are watched"),
   ...monitorShape,
   channels: z

@@ -28,6 +28,7 @@ export function notifierShare(config: Config, channel: string, ackLinks?: AckLin
     secrets: settings ? notifierSecrets(settings, ackLinks) : [],
     ackLinks,
     deployment: config.name,
+    installation: config.installation,
     redact: config.redact,
     recipient: recipients(config).find(({ name }) => name === channel),
     channel: config.written.channels?.[channel],

@@ -1,7 +1,17 @@
-import type { Episode, Scope } from "../episodes/episode.js";
+import type { Episode, Scope, Severity } from "../episodes/episode.js";
+
+/** An episode, as one channel knows it. */
+export interface TrackedEpisode {
+  scope: Scope;
+  episode: Episode;
+  /** From the channel's cursor. Absent until the channel has been sent something of this episode. */
+  lastSent?: { severity: Severity; group?: string | undefined } | undefined;
+  /** Set by a channel that must remember what it has sent this under. The cursor keeps it, as `lastSent.group`. */
+  group?: string | undefined;
+}
 
 /** One update that is pending for a channel. It is derived from an item and the channel's cursor, and never stored. */
-export interface Alert {
+export interface Alert extends TrackedEpisode {
   /** The same whenever this is sent again, so that a repeat is recognisable: "3f2a9c01b7de-2". */
   id: string;
   /**
@@ -9,8 +19,6 @@ export interface Alert {
    * acknowledged. `missed` opened and closed without a recorded post; an unrecorded one may have announced it.
    */
   transition: "opened" | "escalated" | "cause_changed" | "reminder" | "acknowledged" | "closed" | "missed" | "notice";
-  scope: Scope;
-  episode: Episode;
   /** How many still earlier episodes of this scope the channel never heard of, and are no longer kept. */
   forgotten: number;
   /** It is over, but a later episode of its scope is open, so its end is no all-clear. */

@@ -7,8 +7,6 @@ export const CALL_TIMEOUT = 10 * SECOND;
 /** Left over after the last call, to record its outcome. */
 const RESERVE = 5 * SECOND;
 const MOST_BACKOFF_TRIES = 5;
-/** A call that timed out may have arrived, so each further one may be a repeat. */
-const MOST_TIMEOUTS = 2;
 const FIRST_PAUSE = 250;
 /** A service that names its wait is asked again more often, but not without end. */
 const MOST_TRIES = 20;
@@ -33,13 +31,13 @@ export async function waitForTurn(time: number, { clock, timeLeft }: Timing): Pr
 
 /** Calls until the outcome is final, or until the waiting is better left to a later wake-up. */
 export async function callWithRetries(call: () => Promise<Outcome>, timing: Timing): Promise<Outcome> {
-  let [backoffTries, timeouts] = [0, 0];
+  let backoffTries = 0;
   for (let tries = 1; ; tries++) {
     const outcome = await call();
-    if (outcome.result !== "retry") return outcome;
+    // A call that timed out may have arrived, so each further one may be a repeat.
+    if (outcome.result !== "retry" || outcome.timedOut) return outcome;
     if (outcome.after === undefined) backoffTries++;
-    if (outcome.timedOut) timeouts++;
-    if (tries >= MOST_TRIES || backoffTries >= MOST_BACKOFF_TRIES || timeouts >= MOST_TIMEOUTS) return outcome;
+    if (tries >= MOST_TRIES || backoffTries >= MOST_BACKOFF_TRIES) return outcome;
     const pause =
       outcome.after === undefined
         ? jittered(FIRST_PAUSE * 2 ** (backoffTries - 1), timing)
@@ -55,7 +53,13 @@ export function askedToWaitUntil(outcome: Outcome, now: number): number | undefi
 }
 
 /** When to try again after an invocation has failed. It never gives up. */
-export function nextTry(kind: Trouble["kind"], failures: number, timing: Timing): number {
+export function nextTry(
+  { kind, failures, timedOut }: Pick<Trouble, "kind" | "failures" | "timedOut">,
+  timing: Timing,
+): number {
+  // After a second timeout in a row, the receiver is probably slow and taking every copy.
+  const repeatedTimeouts = (timedOut?.times ?? 1) - 1;
+  if (repeatedTimeouts > 0) return timing.clock.now() + Math.min(repeatedTimeouts, 3) * LONGEST_BACKOFF;
   const backoff = jittered(Math.min(LONGEST_BACKOFF, 15 * SECOND * 2 ** (failures - 1)), timing);
   return timing.clock.now() + (kind === "retry" ? backoff : PROBE_INTERVAL);
 }

@@ -4,9 +4,9 @@ import type { Host } from "../runtime/host.js";
 import { type ReadSecret, SecretError } from "../runtime/secrets.js";
 import { formatDuration } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";
-import type { Alert } from "./alert.js";
+import type { Alert, TrackedEpisode } from "./alert.js";
 import { CALL_TIMEOUT } from "./backoff.js";
-import type { ChannelType, Outcome, Post, RenderContext } from "./channel.js";
+import type { Acknowledgements, ChannelType, Origin, Outcome, Post, RenderContext } from "./channel.js";
 
 /** A rendered post. Neither way of sending it throws. */
 export interface RenderedPost {
@@ -17,6 +17,8 @@ export interface RenderedPost {
 /** A channel with its settings and secrets bound, for the length of one invocation. */
 export interface BoundChannel {
   render(alerts: readonly Alert[], context: RenderContext): RenderedPost[];
+  /** Undefined if the channel does not look for acknowledgements. It never throws. */
+  findAcknowledged(episodes: readonly TrackedEpisode[], origin: Origin): Promise<Acknowledgements | undefined>;
   /** Changes when the settings or a secret do. */
   settingsHash(): Promise<string>;
   /** Why a secret cannot be read, if one cannot. */
@@ -56,6 +58,12 @@ export function bindChannel<Settings, Payload>(
   return {
     render: (alerts, context) =>
       alerts.length === 0 ? [] : type.render(alerts, settings, context).map((post) => wrap(post, context)),
+    async findAcknowledged(episodes, origin) {
+      const context = { ...origin, readSecret, host, signal: AbortSignal.timeout(CALL_TIMEOUT) };
+      return type
+        .findAcknowledged?.(episodes, settings, context)
+        ?.catch((error: unknown) => ({ found: [], problem: messageOf(error) }));
+    },
     async settingsHash() {
       const values = (await readAll()).map((result) => (result.status === "fulfilled" ? result.value : ""));
       // Sixteen bits notice a change, and are too few to test a guessed password against.
@@ -63,9 +71,13 @@ export function bindChannel<Settings, Payload>(
     },
     async secretProblem() {
       const failure = (await readAll()).find((result) => result.status === "rejected");
-      return failure && describeError(failure.reason).replace(/^SecretError: /, "");
+      return failure && messageOf(failure.reason);
     },
   };
+}
+
+function messageOf(error: unknown): string {
+  return error instanceof SecretError ? error.message : describeError(error);
 }
 
 function remembering(read: ReadSecret): ReadSecret {

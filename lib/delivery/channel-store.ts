@@ -11,7 +11,15 @@ const cursorSchema = z.object({
   type: z.literal("cursor"),
   at: z.number(),
   told: z.array(
-    z.object({ id: z.string(), number: z.number(), seq: z.number(), severity: severitySchema, open: z.boolean() }),
+    z.object({
+      id: z.string(),
+      number: z.number(),
+      seq: z.number(),
+      severity: severitySchema,
+      open: z.boolean(),
+      /** What the service knows the episode under, for a channel that needs to remember. */
+      group: z.string().optional(),
+    }),
   ),
 });
 export type Cursor = z.output<typeof cursorSchema>;
@@ -26,6 +34,8 @@ const troubleSchema = z.object({
   retryAt: z.number(),
   /** Marks the settings and secrets that failed, so that a change to either is tried at once. */
   setup: z.string(),
+  /** Calls in a row that got no answer, and their alerts, which may have arrived. */
+  timedOut: z.object({ times: z.number(), alerts: z.array(z.string()) }).optional(),
 });
 export type Trouble = z.output<typeof troubleSchema>;
 
@@ -38,11 +48,15 @@ const healthSchema = z.object({
   lastSentAt: z.number().optional(),
   /** What was amiss with the last post although it was taken, such as a refused recipient. */
   warning: redactedSchema.optional(),
-  /** The service asked for no call before this. Nothing overrides it. */
+  /** The service asked for no call before this. */
   notBefore: z.number().optional(),
+  /** Marks the settings and secrets that the wait is for. Only a change to those ends it early. */
+  notBeforeSetup: z.string().optional(),
   trouble: troubleSchema.optional(),
   /** Alerts rejected even as plain text. They stay pending, behind all others. */
   setAside: z.array(z.string()).default([]),
+  /** Open episodes that someone has acknowledged at the service, for the monitor to apply. */
+  acknowledged: z.array(z.object({ id: z.string(), severity: severitySchema, by: redactedSchema })).optional(),
   /** The notifier's answer to `doctor`, which may not read the secrets itself. */
   examined: z.object({ times: z.number(), problem: redactedSchema.optional() }).optional(),
 });

@@ -1,8 +1,8 @@
 import type * as z from "zod";
-import type { Episode, Scope } from "../episodes/episode.js";
+import type { Episode } from "../episodes/episode.js";
 import type { Host } from "../runtime/host.js";
 import type { ReadSecret } from "../runtime/secrets.js";
-import type { Alert } from "./alert.js";
+import type { Alert, TrackedEpisode } from "./alert.js";
 
 /** What became of one call. Delivery redacts the reason, and does all the waiting and retrying. */
 export type Outcome =
@@ -38,7 +38,7 @@ export interface RenderContext extends Origin {
   /** The channel's name in the config. */
   channel: string;
   /** Every episode that is open and routed to this channel, whether or not it has a pending alert. */
-  open: readonly { scope: Scope; episode: Episode }[];
+  open: readonly TrackedEpisode[];
 }
 
 export interface SendContext {
@@ -47,6 +47,12 @@ export interface SendContext {
   /** Aborts when the call has taken too long. */
   signal: AbortSignal;
   host: Host;
+}
+
+/** What people have acknowledged at the service. With a `problem`, there may be more. */
+export interface Acknowledgements {
+  found: { episode: Episode; by: string }[];
+  problem?: string | undefined;
 }
 
 /** A type of channel. Rendering is pure; `send` makes one call. An exception from it counts as `retry`. */
@@ -58,4 +64,10 @@ export interface ChannelType<Settings, Payload> {
   /** One minimal stand-in for a post that was rejected, with as little outside text as can be. */
   renderPlain(post: Post<Payload>, settings: Settings, context: RenderContext): Payload;
   send(payload: Payload, settings: Settings, context: SendContext): Promise<Outcome>;
+  /** For a service where people can acknowledge. Undefined if the settings do not ask for it. */
+  findAcknowledged?(
+    episodes: readonly TrackedEpisode[],
+    settings: Settings,
+    context: SendContext & Origin,
+  ): Promise<Acknowledgements> | undefined;
 }

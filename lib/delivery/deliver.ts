@@ -1,31 +1,32 @@
 import { itemStore } from "../episodes/store.js";
 import type { Table } from "../runtime/table.js";
 import { MINUTE } from "../text/duration.js";
-import type { Alert } from "./alert.js";
+import { awaitsAcknowledgement, noteAcknowledgements } from "./acknowledgements.js";
+import type { Alert, TrackedEpisode } from "./alert.js";
 import type { RenderedPost } from "./bound-channel.js";
-import { channelStore, type Health, type Trouble } from "./channel-store.js";
-import { advanceCursors, findPending, type ScopedEpisode } from "./pending.js";
+import type { Origin } from "./channel.js";
+import { channelStore, type Health } from "./channel-store.js";
+import { nextBatches, refreshHealth } from "./next-batches.js";
+import { advanceCursors, findPending } from "./pending.js";
 import { MAX_REASON, type Sender, sendPosts } from "./send-posts.js";
 import type { WakeReason } from "./wake-reason.js";
 
-export interface Delivery extends Sender {
+export interface Delivery extends Sender, Origin {
   table: Table;
-  deployment: string;
   /** Adds the links to the acknowledge page, if it is enabled. */
   addLinks?(alerts: readonly Alert[]): Promise<readonly Alert[]>;
 }
 
 /** When a change is what first wakes a channel, that change is news to it and not history. */
 const FIRST_NEWS = 5 * MINUTE;
-const CLOCK_SKEW = 5 * MINUTE;
 
 /** One run of a notifier: sends its channel all pending alerts, or as many as the channel will take now. */
 export async function deliver(delivery: Delivery, reasons: ReadonlySet<WakeReason>): Promise<void> {
-  const { table, recipient, clock, channel } = delivery;
+  const { table, recipient, clock, channel, deployment, installation } = delivery;
   const store = channelStore(table, recipient.name);
   const [items, { health: stored, cursors }] = await Promise.all([itemStore(table).all(), store.read()]);
 
-  const record = async (sent: readonly ScopedEpisode[]): Promise<void> => {
+  const record = async (sent: readonly TrackedEpisode[]): Promise<void> => {
     if (sent.length === 0) return;
     const changed = advanceCursors(items, cursors, sent, clock.now());
     await store.writeCursors(changed);
@@ -42,33 +43,19 @@ export async function deliver(delivery: Delivery, reasons: ReadonlySet<WakeReaso
   if (health !== stored) await store.writeHealth(health);
   if ([...reasons].every((reason) => reason === "enrol" || reason === "examine")) return;
 
-  const context = { now: clock.now(), channel: recipient.name, deployment: delivery.deployment, open };
+  const context = { now: clock.now(), channel: recipient.name, deployment, installation, open };
   const render = (alerts: readonly Alert[]): RenderedPost[] => channel.render(alerts, context);
-  const current = withoutStale(withoutFutureWaits(health, clock.now()), pending);
-  const toSend = await batches(pending, current, reasons, delivery);
+  const current = await refreshHealth(health, pending, delivery);
+  const toSend = await nextBatches(pending, current, reasons, delivery);
   const posts = (await Promise.all(toSend.map((alerts) => delivery.addLinks?.(alerts) ?? alerts))).flatMap(render);
   // Only in a run with nothing to send, so that it delays no alert.
   if (posts.length === 0) await store.deleteCursors([...cursors.keys()].filter((key) => !items.has(key)));
-  if (posts.length === 0 && current === health) return;
   const after = await sendPosts(posts, current, { render, record, save: store.writeHealth }, delivery);
-  await store.writeHealth({ ...after, runs: after.runs + 1 });
-}
-
-/** Waits that were set at a later time than now mean nothing: `--at` has turned the clock back. */
-function withoutFutureWaits(health: Health, now: number): Health {
-  const { trouble, lastSentAt = 0 } = health;
-  if (Math.max(lastSentAt, trouble?.at ?? 0) < now + CLOCK_SKEW) return health;
-  const earlier = trouble && { ...trouble, since: Math.min(trouble.since, now), at: now, retryAt: now };
-  return { ...health, lastSentAt: health.lastSentAt && now, notBefore: undefined, trouble: earlier };
-}
-
-/** What was set aside may since have given way to newer news of its episode, or have expired. */
-function withoutStale(health: Health, pending: readonly Alert[]): Health {
-  const ids = new Set(pending.map(({ id }) => id));
-  const setAside = health.setAside.filter((id) => ids.has(id));
-  if (setAside.length === health.setAside.length) return health;
-  const isOver = setAside.length === 0 && health.trouble?.kind === "rejected";
-  return { ...health, setAside, trouble: isOver ? undefined : health.trouble };
+  // A test is looked up too, which shows whether the lookup works.
+  const toLookUp = [...open.filter(awaitsAcknowledgement), ...pending.filter(({ scope }) => scope.kind === "test")];
+  const noted = await noteAcknowledgements(after, toLookUp, delivery);
+  if (posts.length > 0 || current !== health) await store.writeHealth({ ...noted, runs: noted.runs + 1 });
+  else if (noted !== after) await store.writeHealth(noted);
 }
 
 /** A new channel hears what is firing now, and what is addressed to it, but not what was over before it came. */
@@ -81,26 +68,4 @@ async function examined(health: Health, { channel, redact }: Delivery): Promise<
   const problem = await channel.secretProblem();
   const times = (health.examined?.times ?? 0) + 1;
   return { ...health, examined: { times, problem: problem === undefined ? undefined : redact(problem, MAX_REASON) } };
-}
-
-/** What to try now. Alerts that were set aside travel apart and last, so that they hold no other up. */
-async function batches(
-  pending: readonly Alert[],
-  { trouble, setAside }: Health,
-  reasons: ReadonlySet<WakeReason>,
-  delivery: Delivery,
-): Promise<Alert[][]> {
-  if (pending.length === 0) return [];
-  const aside = new Set(setAside);
-  const fresh = pending.filter(({ id }) => !aside.has(id));
-  if (!trouble || (await isTimeToRetry(trouble, reasons, delivery))) {
-    return [fresh, pending.filter(({ id }) => aside.has(id))];
-  }
-  return trouble.kind === "rejected" ? [fresh] : [];
-}
-
-async function isTimeToRetry(trouble: Trouble, reasons: ReadonlySet<WakeReason>, delivery: Delivery): Promise<boolean> {
-  if (delivery.clock.now() >= trouble.retryAt || reasons.has("test")) return true;
-  if (trouble.kind === "retry" && reasons.has("manual")) return true;
-  return trouble.setup !== (await delivery.channel.settingsHash());
 }

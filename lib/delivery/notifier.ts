@@ -17,6 +17,7 @@ import { readWakeReason } from "./wake-reason.js";
 
 const settingsSchema = z.object({
   deployment: z.string(),
+  installation: z.string().optional(),
   redact: redactSettingsSchema,
   recipient: recipientSchema,
   secrets: z.array(secretReference),

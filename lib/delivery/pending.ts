@@ -1,21 +1,16 @@
-import { type Episode, type Item, isAtLeast, type Scope, scopeKey } from "../episodes/episode.js";
+import { type Episode, type Item, isAtLeast, type Severity, scopeKey } from "../episodes/episode.js";
 import { RETENTION } from "../episodes/store.js";
-import type { Alert } from "./alert.js";
+import type { Alert, TrackedEpisode } from "./alert.js";
 import type { Cursor } from "./channel-store.js";
 import { isRouted, type Recipient } from "./route.js";
-
-export interface ScopedEpisode {
-  scope: Scope;
-  episode: Episode;
-}
 
 export interface PendingAlerts {
   /** Oldest first, so that one episode's end comes before the next one's opening. */
   pending: Alert[];
-  /** Over, and none of this channel's business. Recording that keeps a later change of route from replaying them. */
-  skipped: ScopedEpisode[];
-  /** Open, and this channel's business. */
-  open: ScopedEpisode[];
+  /** Over, and not routed to this channel. Recording that keeps a later change of route from replaying them. */
+  skipped: TrackedEpisode[];
+  /** Open, and routed to this channel or already sent to it. */
+  open: TrackedEpisode[];
 }
 
 /** What is pending for a channel follows from the items and its cursors alone, so a crash anywhere loses nothing. */
@@ -37,13 +32,14 @@ export function findPending(
         if (episode.end) result.skipped.push({ scope, episode });
         continue;
       }
-      if (!episode.end) result.open.push({ scope, episode });
+      if (!episode.end) result.open.push({ scope, episode, lastSent });
       if (lastSent && lastSent.seq >= episode.seq) continue;
       result.pending.push({
         id: `${episode.id}-${episode.seq}`,
         transition: transition(episode, lastSent),
         scope,
         episode,
+        lastSent,
         forgotten: episode === episodes[0] && !lastSent ? forgotten(episode, history, archived?.number) : 0,
         failingAgain: episode.end !== undefined && isFiring,
       });
@@ -51,14 +47,28 @@ export function findPending(
   }
   // Not by `changedAt`: a slow acknowledgement can date an episode before the end of the one that it follows.
   result.pending.sort((a, b) => a.episode.openedAt - b.episode.openedAt);
+  countAlreadySent(result);
   return result;
+}
+
+function countAlreadySent({ pending, open }: PendingAlerts): void {
+  const sent = new Map<string, Severity[]>();
+  for (const { episode, lastSent } of open) {
+    if (lastSent) sent.set(episode.incident, [...(sent.get(episode.incident) ?? []), lastSent.severity]);
+  }
+  for (const alert of pending) {
+    const { incident, severity } = alert.episode;
+    alert.alreadySent = sent.get(incident)?.filter((earlier) => isAtLeast(earlier, severity)).length;
+  }
 }
 
 function transition(episode: Episode, lastSent: Cursor["told"][number] | undefined): Alert["transition"] {
   if (episode.change === "notice") return "notice";
   if (episode.end) return lastSent ? "closed" : "missed";
   if (!lastSent) return "opened";
-  return isAtLeast(lastSent.severity, episode.severity) ? episode.change : "escalated";
+  if (!isAtLeast(lastSent.severity, episode.severity)) return "escalated";
+  const hasNewCause = episode.change === "reminder" && (episode.causeChange?.seq ?? 0) > lastSent.seq;
+  return hasNewCause ? "cause_changed" : episode.change;
 }
 
 function forgotten(oldestKept: Episode, history: Cursor["told"], lastArchived = 0): number {
@@ -70,17 +80,21 @@ function forgotten(oldestKept: Episode, history: Cursor["told"], lastArchived = 
 export function advanceCursors(
   items: ReadonlyMap<string, Item>,
   cursors: ReadonlyMap<string, Cursor>,
-  sent: readonly ScopedEpisode[],
+  sent: readonly TrackedEpisode[],
   now: number,
 ): Map<string, Cursor> {
   const changed = new Map<string, Cursor>();
-  for (const { scope, episode } of sent) {
+  for (const { scope, episode, lastSent, group = lastSent?.group } of sent) {
     const key = scopeKey(scope);
     const { id, number, seq, severity } = episode;
     const others = ((changed.get(key) ?? cursors.get(key))?.told ?? []).filter(
       (entry) => entry.id !== id && items.get(key)?.episodes.some((kept) => kept.id === entry.id),
     );
-    changed.set(key, { type: "cursor", at: now, told: [...others, { id, number, seq, severity, open: !episode.end }] });
+    changed.set(key, {
+      type: "cursor",
+      at: now,
+      told: [...others, { id, number, seq, severity, open: !episode.end, group }],
+    });
   }
   return changed;
 }

@@ -22,11 +22,14 @@ export interface RunActions {
   save(health: Health): Promise<void>;
 }
 
-type Failure = Exclude<Outcome, { result: "sent" }>;
+type Failure = Exclude<Outcome, { result: "sent" }> & { alerts: readonly Alert[] };
 
 export const MAX_REASON = 400;
 /** Enough to find the one alert in 256 that a service will not take, and few calls to one that takes none. */
 const MAX_SPLITS = 8;
+
+/** Keeps the item small. */
+const MAX_TIMED_OUT = 2_000;
 
 /** Sends the posts in order, recording each before the next, and returns the channel's health afterwards. */
 export async function sendPosts(
@@ -50,6 +53,7 @@ export async function sendPosts(
     const outcome = await attempt(send, health.notBefore ?? 0, sender);
     if (!outcome) break;
     health.notBefore = askedToWaitUntil(outcome, clock.now());
+    health.notBeforeSetup = health.notBefore === undefined ? undefined : await sender.channel.settingsHash();
 
     if (outcome.result === "sent") {
       const ids = idsOf(alerts);
@@ -65,14 +69,14 @@ export async function sendPosts(
       telemetry.metric("AlertsDelivered", alerts.length);
       telemetry.log("info", "Delivered", { channel: recipient.name, alerts: ids, warning: health.warning });
     } else if (outcome.result !== "rejected") {
-      failure = outcome;
+      failure = { ...outcome, alerts };
       break;
     } else if (alerts.length > 1 && splits++ < MAX_SPLITS) {
       // One alert may be to blame, and must not take the others with it.
       const half = Math.ceil(alerts.length / 2);
       waiting.unshift(...run.render(alerts.slice(0, half)), ...run.render(alerts.slice(half)));
     } else {
-      failure = outcome;
+      failure = { ...outcome, alerts };
       // A post without alerts is the first half of the next one, which makes no sense alone.
       const rest = alerts.length > 0 ? [] : waiting.splice(0, waiting.findIndex((next) => next.alerts.length > 0) + 1);
       const refused = idsOf([post, ...rest].flatMap((one) => one.alerts));
@@ -104,15 +108,22 @@ async function troubleFrom(failure: Failure, earlier: Trouble | undefined, sende
   const failures = (earlier?.failures ?? 0) + 1;
   sender.telemetry.metric("DeliveryFailures", 1);
   sender.telemetry.log("error", "Not delivered", { channel: sender.recipient.name, kind: failure.result, reason });
+  const state = { kind: failure.result, failures, timedOut: timeoutsAfter(failure, earlier, sender.recipient) };
   return {
-    kind: failure.result,
+    ...state,
     reason,
     since: earlier?.since ?? sender.clock.now(),
     at: sender.clock.now(),
-    failures,
-    retryAt: nextTry(failure.result, failures, sender),
+    retryAt: nextTry(state, sender),
     setup: await sender.channel.settingsHash(),
   };
+}
+
+function timeoutsAfter(failure: Failure, earlier: Trouble | undefined, { pages }: Recipient): Trouble["timedOut"] {
+  // A pager merges repeats by their key, and a late page costs more than a repeat.
+  if (failure.result !== "retry" || !failure.timedOut || pages) return undefined;
+  const { times = 0, alerts = [] } = earlier?.timedOut ?? {};
+  return { times: times + 1, alerts: [...new Set([...alerts, ...idsOf(failure.alerts)])].slice(-MAX_TIMED_OUT) };
 }
 
 function idsOf(alerts: readonly Alert[]): string[] {

@@ -1,3 +1,4 @@
+import { notedAcknowledgement } from "../delivery/acknowledgements.js";
 import type { Alert } from "../delivery/alert.js";
 import { channelStore, type Health } from "../delivery/channel-store.js";
 import { findPending } from "../delivery/pending.js";
@@ -53,8 +54,16 @@ export function observeChannels(channels: readonly ChannelState[], recorder: Epi
     .filter(({ scope }) => scope.kind === "channel" && !channels.some(({ name }) => name === scope.id));
   return [
     ...channels.map((channel) => ({ scope: scopeOf(channel), observation: observe(channel, recorder.now) })),
+    ...acknowledgedAtServices(channels, recorder),
     ...removed.map(({ scope }): Observed => ({ scope, observation: { state: "unwatched" } })),
   ];
+}
+
+function acknowledgedAtServices(channels: readonly ChannelState[], recorder: EpisodeRecorder): Observed[] {
+  return recorder.open().flatMap(({ scope, episode }) => {
+    const observation = channels.map(({ health }) => notedAcknowledgement(health, episode)).find(Boolean);
+    return observation ? [{ scope, observation }] : [];
+  });
 }
 
 function scopeOf({ name }: ChannelState): Scope {

@@ -231,9 +231,9 @@ describe.each(["discord", "slack", "teams", "telegram", "dingtalk", "ntfy", "smt
       const { render } = await connected(service);
       let count = 0;
 
-      for (let owed = storm(200, "different"); owed.length > 0; count++) {
-        const [{ alerts }] = render(owed);
-        owed = owed.filter((one) => !alerts.includes(one));
+      for (let pending = storm(200, "different"); pending.length > 0; count++) {
+        const [{ alerts }] = render(pending);
+        pending = pending.filter((one) => !alerts.some(({ id }) => id === one.id));
       }
 
       expect(count).toBeLessThanOrEqual(5);

@@ -81,3 +81,35 @@ test("a test cleans up after itself, and an urgent notice stays open", async () 
 
   expect(states(server)).toEqual(["resolved", "triggered"]);
 });
+
+test.each([
+  ["critical", "closed", [["resolve", ""]]],
+  [
+    "warning",
+    "escalated",
+    [
+      ["trigger", "/2"],
+      ["resolve", ""],
+    ],
+  ],
+  // The escalation's trigger may have arrived without being recorded.
+  [
+    "warning",
+    "closed",
+    [
+      ["resolve", ""],
+      ["resolve", "/2"],
+    ],
+  ],
+])(
+  "an episode whose cursor has only the severity %s, and is now %s, sends %j",
+  async (severity, transition, events) => {
+    const { tell, server } = await connected("pagerduty");
+
+    await tell([{ ...member("A", transition), lastSent: { severity } }]);
+
+    expect(server.received).toMatchObject(
+      events.map(([event_action, suffix]) => ({ event_action, dedup_key: `Blockwatch/shared${suffix}` })),
+    );
+  },
+);

@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { signatureHeaders, verifySignature } from "../../lib/channels/standard-webhooks.js";
+import { shortHash } from "../../lib/text/hash.js";
 import { alert, NOW, notice, storm } from "../support/alerts.js";
 import { connected } from "../support/every-channel.js";
 
@@ -37,10 +38,19 @@ describe("webhook", () => {
     expect(server.received[1]).toMatchObject({ status: "resolved", groupKey: server.received[0].groupKey });
   });
 
+  test("an episode whose cursor has no group resolves the group that the first release fired for it", async () => {
+    const { tell, server } = await connected("webhook");
+
+    await tell([{ ...alert("A", "closed"), lastSent: { severity: "critical" } }]);
+
+    const groupKey = `{}:{deployment="Blockwatch",episodes="${shortHash(entries(server)[0].fingerprint)}"}`;
+    expect(server.received).toMatchObject([{ groupKey, status: "resolved" }]);
+  });
+
   test("every episode of a storm has its entry, in a plain post too", async () => {
     const { tell, render, plain, server } = await connected("webhook");
 
-    await tell(storm(200, "same"));
+    await tell(storm(200, "different"));
 
     expect(new Set(entries(server).map(({ fingerprint }) => fingerprint)).size).toBe(200);
     expect(server.received).toHaveLength(4);

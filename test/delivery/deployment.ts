@@ -28,7 +28,7 @@ const SERVICES = {
 const POLICY = { remindEvery: 0, quietAfter: DAY, cooldown: 0, silenced: false };
 
 /** The embedded runtime, with a stand-in behind each channel. Episodes are put in through the real reducer. */
-export async function deployment(channels: Record<string, { type: string; route?: object }>) {
+export async function deployment(channels: Record<string, { type: string; route?: object }>, config = {}) {
   const stateDir = mkdtempSync(join(tmpdir(), "blockwatch-delivery-"));
   // A long sleep is cut short, but leaves others time to work.
   const clock = pinnedClock(NOON, (milliseconds) => sleep(milliseconds / 100));
@@ -44,9 +44,15 @@ export async function deployment(channels: Record<string, { type: string; route?
       const { url, routingKey } = services[name];
       const secret = { env: name.toUpperCase() };
       secrets[secret.env] ??= routingKey ?? url;
+      secrets.API_KEY ??= services[name].apiKey;
       written[name] = { ...settings, ...(routingKey ? { routingKey: secret, endpoint: url } : { url: secret }) };
     }
-    runtime = await startRuntime({ config: parseConfig({ channels: written }), stateDir, clock, env: secrets });
+    runtime = await startRuntime({
+      config: parseConfig({ ...config, channels: written }),
+      stateDir,
+      clock,
+      env: secrets,
+    });
   };
   await deploy(channels);
   onTestFinished(async () => {
@@ -75,9 +81,16 @@ export async function deployment(channels: Record<string, { type: string; route?
     },
     fail(
       names: string | string[],
-      { kind = "block", severity = "critical", pattern = "ReadTimeout", labels = undefined, ...rest } = {},
+      {
+        kind = "block",
+        severity = "critical",
+        pattern = "ReadTimeout",
+        labels = undefined,
+        causeClass = "rate_limit",
+        ...rest
+      } = {},
     ) {
-      const causes = [cause(pattern)];
+      const causes = [cause(pattern, { class: causeClass })];
       const evidence = evidenceSchema.parse({ summary: "70% failed", causes, labels });
       return observe(names, kind, { state: "failing", severity, rules: ["burst"], evidence, ...rest });
     },

@@ -1,5 +1,6 @@
 import { createServer } from "node:http";
-import { describe, expect, it, vi } from "vitest";
+import { json } from "node:stream/consumers";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { listen } from "../../lib/local/server.js";
 import { DAY, MINUTE, SECOND } from "../../lib/text/duration.js";
 import { startReceiver } from "../support/alert-services.js";
@@ -52,6 +53,19 @@ describe("a service that asks for patience", () => {
     expect(stack.heard("hook")).toEqual(["firing Block7", "resolved Blockwatch test"]);
   });
 
+  it("is not waited for once its address has been corrected", async () => {
+    const stack = await deployment({ hook });
+    const corrected = await started(startReceiver());
+    stack.services.hook.failNext({ status: 429, headers: { "retry-after": "86400" } });
+    await stack.fail("Block7");
+    await stack.tick(1, 2);
+
+    await stack.rotate("hook", corrected.url);
+    await stack.tick(3);
+
+    expect(corrected.received).toHaveLength(1);
+  });
+
   it("is not waited for when a local run turns the clock back", async () => {
     const stack = await deployment({ ops: { type: "slack" } });
     await stack.fail("Today");
@@ -83,23 +97,6 @@ describe("a service that fails", () => {
     expect(stack.heard("hook")).toEqual(["firing Block7"]);
   });
 
-  it("by hanging is called twice in a run, and again in the next, with the same id", async () => {
-    const stack = await deployment({ hook });
-    const timeout = AbortSignal.timeout;
-    const shortened = vi.spyOn(AbortSignal, "timeout").mockImplementation((wait) => timeout(wait / 10));
-    const ids = [];
-    const hangsTwice = createServer(({ headers }, response) => ids.push(headers["webhook-id"]) > 2 && response.end());
-    await stack.rotate("hook", (await started(listen(hangsTwice))).endpoint);
-    await stack.fail("Block7");
-
-    await stack.tick(1).finally(() => shortened.mockRestore());
-    expect(await stack.status("hook")).toMatchObject({ state: "retrying", reason: "No answer in 10 s" });
-
-    await stack.tick(2);
-    expect(ids).toEqual([expect.stringMatching(/^msg_/), ids[0], ids[0]]);
-    expect(await stack.status("hook")).toMatchObject({ state: "ok", owed: 0 });
-  });
-
   it.each([
     ["dingtalk", { errcode: -1, errmsg: "system busy" }],
     ["slack", "<html>Sign in to the network</html>"],
@@ -127,8 +124,58 @@ describe("a service that fails", () => {
   });
 });
 
+describe("a receiver that takes a post and answers too late", () => {
+  /** It never answers while `isSlow` says so. */
+  async function slowReceiver(isSlow) {
+    const stack = await deployment({ hook });
+    const timeout = AbortSignal.timeout;
+    const shortened = vi.spyOn(AbortSignal, "timeout").mockImplementation((wait) => timeout(wait / 20));
+    onTestFinished(() => shortened.mockRestore());
+    const copies = [];
+    const server = createServer(async (request, response) => {
+      const { alerts } = await json(request);
+      const names = alerts.map(({ status, labels }) => `${status} ${labels.block}`).join();
+      copies.push({
+        id: request.headers["webhook-id"],
+        names,
+        at: Math.round((stack.clock.now() - minute(0)) / MINUTE),
+      });
+      if (!isSlow(copies)) response.end();
+    });
+    await stack.rotate("hook", (await started(listen(server))).endpoint);
+    await stack.fail("Block7");
+    return { stack, copies };
+  }
+
+  it("gets few copies, all with one id, however often a person runs a check", async () => {
+    const { stack, copies } = await slowReceiver(() => true);
+
+    await stack.tick(1, 2, 3);
+    await stack.monitor({ action: "check" });
+    await stack.tick(6, 7, 8, 16, 17);
+
+    expect(copies.map(({ at }) => at)).toEqual([1, 2, 7, 17]);
+    expect(new Set(copies.map(({ id }) => id)).size).toBe(1);
+    expect(await stack.status("hook")).toMatchObject({ state: "retrying", reason: "No answer in 10 s" });
+  });
+
+  it("gets a new alert at once, and the old one when it answers again", async () => {
+    const { stack, copies } = await slowReceiver(({ length }) => length <= 2);
+    await stack.tick(1, 2);
+    await stack.fail("Later");
+
+    await stack.tick(3, 4);
+
+    expect(copies.slice(2)).toMatchObject([
+      { names: "firing Later", at: 3 },
+      { names: "firing Block7", at: 4 },
+    ]);
+    expect(await stack.status("hook")).toMatchObject({ state: "ok", owed: 0 });
+  });
+});
+
 describe("a broken channel", () => {
-  it("is reported on the others, shown in status, probed slowly, and catches up when mended", async () => {
+  it("is reported on the others, shown in status, probed slowly, and catches up when fixed", async () => {
     const stack = await deployment({ chat, hook });
     stack.services.chat.failWhen(() => DELETED);
     await stack.fail("Block7");

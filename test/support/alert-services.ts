@@ -192,8 +192,24 @@ const pagerdutyEvent = z.union([
 
 export async function startPagerduty() {
   const routingKey = randomUUID().replaceAll("-", "");
+  const apiKey = `u+${randomUUID()}`;
   const incidents = [];
-  const server = await recording(({ body }, keep) => {
+  const list = ({ searchParams: query }, { authorization, accept }) => {
+    if (authorization !== `Token token=${apiKey}`) return { status: 401 };
+    if (accept !== "application/vnd.pagerduty+json;version=2") return { status: 400 };
+    const found = incidents.filter(
+      ({ key, state }) => key === query.get("incident_key") && query.getAll("statuses[]").includes(state),
+    );
+    // An incident that has alerts has no key of its own.
+    const shown = found.map(({ state, by }) => ({
+      status: state,
+      incident_key: null,
+      acknowledgements: by ? [{ acknowledger: { type: "user_reference", summary: by } }] : [],
+    }));
+    return { status: 200, body: { incidents: shown, more: false } };
+  };
+  const server = await recording(({ method, url, headers, body }, keep) => {
+    if (method === "GET" && url.pathname === "/incidents") return list(url, headers);
     const event = parseJson(body);
     if (event?.routing_key !== routingKey) return { status: 400, body: "Invalid routing key" };
     if (bytes(body) > 512_000 || !pagerdutyEvent.safeParse(event).success) {
@@ -208,7 +224,7 @@ export async function startPagerduty() {
     }
     return { status: 202, body: { status: "success", message: "Event processed", dedup_key: event.dedup_key } };
   });
-  return { ...server, routingKey, incidents, url: `${server.endpoint}/v2/enqueue` };
+  return { ...server, routingKey, apiKey, incidents, url: `${server.endpoint}/v2/enqueue` };
 }
 
 const pairs = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string());

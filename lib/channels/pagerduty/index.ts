@@ -10,10 +10,12 @@ import { isUrgent } from "../mention.js";
 import { cardsText, titled } from "../message/card.js";
 import { groupBy, inRounds } from "../message/order.js";
 import { pack } from "../message/pack.js";
-import { isFiring, nameOf, topCause } from "../message/phrases.js";
+import { isEnding, isFiring, nameOf, topCause } from "../message/phrases.js";
 import { plainLine } from "../message/plain.js";
 import { storyOf, worstSeverity } from "../message/stories.js";
 import { clip, defuse, oneLine } from "../message/text.js";
+import { findAcknowledged } from "./acknowledgements.js";
+import { dedupKey, planFor } from "./plan.js";
 import { type PagerdutySettings, pagerdutySchema } from "./settings.js";
 
 const MAX_SUMMARY = 1_024;
@@ -47,9 +49,13 @@ interface Call {
 export const pagerduty: ChannelType<PagerdutySettings, Call> = {
   settings: pagerdutySchema,
   render: (alerts, _settings, context) =>
-    inRounds(alerts)
-      .flatMap((round) => groupBy(round, ({ episode }) => episode.incident))
-      .flatMap((group) => postsOf(group, eventsOf(group, context))),
+    inRounds(alerts).flatMap((round, index, rounds) => {
+      const laterEnds = rounds
+        .slice(index + 1)
+        .flat()
+        .filter(isEnding);
+      return groupBy(round, ({ episode }) => episode.incident).flatMap((group) => postsOf(group, laterEnds, context));
+    }),
   renderPlain({ payload }) {
     if (!payload) throw new Error("A post without an event is never sent, so it cannot have been rejected");
     return { event: payload.fallback ?? payload.event };
@@ -59,38 +65,43 @@ export const pagerduty: ChannelType<PagerdutySettings, Call> = {
     const body = JSON.stringify({ routing_key: key, ...event });
     return post({ url: new URL(settings.endpoint), body, secrets: [key] }, context, judge);
   },
+  findAcknowledged: (episodes, { apiKey, endpoint }, context) =>
+    apiKey && findAcknowledged(episodes, { apiKey, endpoint }, context),
 };
 
-/** The calls that bring one incident at PagerDuty to the state that it has here. */
-function eventsOf(group: Group, context: RenderContext): Event[] {
-  const [first] = group;
+/** The posts for alerts of one incident. */
+function postsOf(alerts: Group, laterEnds: readonly Alert[], context: RenderContext): Post<Call>[] {
+  const [first] = alerts;
   const { incident } = first.episode;
-  const dedup_key = `${context.deployment}/${incident}`;
-  const trigger = (alerts: Group, severity: Severity): Event => triggerOf(alerts, severity, dedup_key, context);
-  const resolve: Event = { event_action: "resolve", dedup_key };
+  const key = (number: number): string => dedupKey(context, incident, number);
+  const trigger = (some: Group, severity: Severity, number = 1): Event =>
+    triggerOf(some, severity, key(number), context);
+  const posts = (events: readonly Event[], sent: readonly Alert[] = alerts): Post<Call>[] => {
+    const calls = events.map((event) => ({ event, fallback: fallbackOf(event, alerts) }));
+    // Only the last call lists the alerts: they do not count as sent until it has gone through.
+    return [...calls.slice(0, -1).map((payload) => ({ alerts: [], payload })), { alerts: sent, payload: calls.at(-1) }];
+  };
 
-  if (first.transition === "notice") {
-    return isUrgent(first) ? [trigger(group, first.episode.severity)] : [trigger(group, "info"), resolve];
+  if (first.transition === "notice" && isUrgent(first)) return posts([trigger(alerts, first.episode.severity)]);
+  const ids = new Set(alerts.map(({ episode }) => episode.id));
+  const others = [...context.open, ...laterEnds].filter(
+    ({ episode }) => episode.incident === incident && !ids.has(episode.id),
+  );
+  const isKnown = others.some(({ episode, lastSent }) => lastSent || !episode.end);
+  if (!isKnown && alerts.every(({ transition }) => transition === "missed" || transition === "notice")) {
+    // Nothing is left to do, so it has the lowest urgency. The resolve also closes a trigger that went unrecorded.
+    return posts([trigger(alerts, "info"), { event_action: "resolve", dedup_key: key(1) }]);
   }
-  const [lead, ...others] = group.filter(isFiring);
-  const open = [...context.open, ...group]
-    .map(({ episode }) => episode)
-    .filter((one) => one.incident === incident && !one.end);
-  if (open.length === 0) {
-    // Never heard of, it is told at the lowest urgency. The resolve also closes a trigger that went unrecorded.
-    return group.every(({ transition }) => transition === "missed") ? [trigger(group, "info"), resolve] : [resolve];
-  }
-  const events = lead ? [trigger([lead, ...others], worstSeverity([lead, ...others]))] : [];
-  // An acknowledgement stops the paging for the whole incident, so it waits until every episode has one.
-  return open.every(({ acknowledged }) => acknowledged)
-    ? [...events, { event_action: "acknowledge", dedup_key }]
-    : events;
-}
 
-/** Only the last call lists the alerts: they are not told until it has gone through. */
-function postsOf(alerts: Group, events: readonly Event[]): Post<Call>[] {
-  const calls = events.map((event) => ({ event, fallback: fallbackOf(event, alerts) }));
-  return [...calls.slice(0, -1).map((payload) => ({ alerts: [], payload })), { alerts, payload: calls.at(-1) }];
+  const plan = planFor(alerts, others);
+  const [lead, ...rest] = alerts.filter(isFiring);
+  return posts(
+    [
+      ...(lead ? [trigger([lead, ...rest], worstSeverity([lead, ...rest]), plan.trigger)] : []),
+      ...plan.updates.map(({ action, number }) => ({ event_action: action, dedup_key: key(number) })),
+    ],
+    alerts.map((alert) => (isFiring(alert) ? { ...alert, group: String(plan.trigger) } : alert)),
+  );
 }
 
 function fallbackOf(event: Event, [first, ...others]: Group): Event {

@@ -6,6 +6,9 @@ import { SAFE_URL, safeUrl } from "../address.js";
 export const pagerdutySchema = z.strictObject({
   type: z.literal("pagerduty"),
   routingKey: secretReference.describe("The integration key of an Events API v2 integration"),
+  apiKey: secretReference
+    .optional()
+    .describe("A read-only REST API key. With it, acknowledging in PagerDuty also acknowledges here"),
   endpoint: z
     .string()
     .refine(safeUrl, `expected ${SAFE_URL}`)

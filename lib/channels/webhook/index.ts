@@ -3,16 +3,17 @@ import type { Alert } from "../../delivery/alert.js";
 import type { ChannelType, Post, RenderContext } from "../../delivery/channel.js";
 import type { Kind } from "../../episodes/episode.js";
 import { describeSecret, SecretError } from "../../runtime/secrets.js";
-import { shortHash } from "../../text/hash.js";
 import { isoTime } from "../../text/time.js";
 import { byStatus, post, readToken, readUrl } from "../http.js";
 import { isUrgent } from "../mention.js";
 import { messageId } from "../message/id.js";
+import { groupBy, inRounds } from "../message/order.js";
 import { causeLines, isFiring, lineText } from "../message/phrases.js";
 import { plainLine } from "../message/plain.js";
 import { recordOf } from "../message/record.js";
 import { oneLine } from "../message/text.js";
 import { isSigningSecret, SECRET_FORM, signatureHeaders } from "../standard-webhooks.js";
+import { fingerprintOf, grouping } from "./groups.js";
 import { type WebhookSettings, webhookSchema } from "./settings.js";
 
 /** About 75 KB of usual entries, under the 100 KB at which many web frameworks stop reading. */
@@ -47,32 +48,49 @@ interface Entry {
   fingerprint: string;
 }
 
-interface Delivery {
+interface Group {
   id: string;
+  status: Entry["status"];
+}
+
+interface Message {
+  id: string;
+  group: Group;
   body: string;
 }
 
-export const webhook: ChannelType<WebhookSettings, Delivery> = {
+export const webhook: ChannelType<WebhookSettings, Message> = {
   settings: webhookSchema,
   render(alerts, settings, context) {
     // Version 4 has no word for an acknowledgement, and one more "firing" would call someone again.
-    const unsaid = alerts.filter(({ transition }) => transition === "acknowledged");
-    const said = alerts.filter(({ transition }) => transition !== "acknowledged");
-    const posts: Post<Delivery>[] = [];
-    for (let start = 0; start < said.length; start += ENTRIES_PER_POST) {
-      const some = said.slice(start, start + ENTRIES_PER_POST);
-      const entries = some.map((alert) => entry(alert, settings, context));
-      posts.push({ alerts: some, payload: { id: `msg_${messageId(some, context)}`, body: body(entries, context) } });
+    const acknowledged = alerts.filter(({ transition }) => transition === "acknowledged");
+    const changes = alerts.filter(({ transition }) => transition !== "acknowledged");
+    const groupOf = grouping(alerts, context);
+    // Receivers close a whole group on its "resolved", so that waits for the last of its episodes.
+    const stillOpen = new Set(context.open.filter(({ lastSent }) => lastSent).map(groupOf));
+
+    const posts: Post<Message>[] = [];
+    for (const ofGroup of inRounds(changes).flatMap((round) => groupBy(round, groupOf))) {
+      const id = groupOf(ofGroup[0]);
+      const group: Group = { id, status: stillOpen.has(id) || ofGroup.some(fires) ? "firing" : "resolved" };
+      for (let start = 0; start < ofGroup.length; start += ENTRIES_PER_POST) {
+        const some = ofGroup.slice(start, start + ENTRIES_PER_POST).map((alert) => ({ ...alert, group: id }));
+        const entries = some.map((alert) => entry(alert, settings, context));
+        const payload = { id: `msg_${messageId(some, context)}`, group, body: body(entries, group, context) };
+        posts.push({ alerts: some, payload });
+      }
     }
-    return unsaid.length > 0 ? [...posts, { alerts: unsaid }] : posts;
+    return acknowledged.length > 0 ? [...posts, { alerts: acknowledged }] : posts;
   },
-  renderPlain({ alerts }, settings, context) {
+  renderPlain({ alerts, payload }, settings, context) {
+    if (!payload) throw new Error("A post without a message is never sent, so it cannot have been rejected");
     const entries = alerts.map((alert) => ({
       ...entry(alert, settings, context),
       annotations: { summary: plainLine(alert), id: alert.id },
       generatorURL: "",
     }));
-    return { id: `msg_${messageId(alerts, context, "plain")}`, body: body(entries, context) };
+    const { group } = payload;
+    return { id: `msg_${messageId(alerts, context, "plain")}`, group, body: body(entries, group, context) };
   },
   async send({ id, body }, settings, context) {
     const url = await readUrl(settings.url, context);
@@ -87,12 +105,16 @@ export const webhook: ChannelType<WebhookSettings, Delivery> = {
   },
 };
 
+/** A digest must open nothing, since nothing will come to close it. A notice that needs a person does open. */
+function fires(alert: Alert): boolean {
+  return isFiring(alert) || isUrgent(alert);
+}
+
 function entry(alert: Alert, settings: WebhookSettings, context: RenderContext): Entry {
   const { deployment } = context;
   const { scope, episode } = alert;
   const record = recordOf(alert, context);
-  // A digest must open nothing, since nothing will come to close it. A notice that needs a person does open.
-  const firing = isFiring(alert) || isUrgent(alert);
+  const firing = fires(alert);
   const nameLabel = NAME_LABELS[scope.kind];
   return {
     status: firing ? "firing" : "resolved",
@@ -126,19 +148,17 @@ function entry(alert: Alert, settings: WebhookSettings, context: RenderContext):
     startsAt: record.startedAt,
     endsAt: firing ? NO_END : isoTime(episode.end?.at ?? episode.changedAt),
     generatorURL: record.links.at(-1)?.url ?? "",
-    fingerprint: `${shortHash(deployment).slice(0, 4)}${shortHash(episode.id)}`,
+    fingerprint: fingerprintOf(episode, deployment),
   };
 }
 
-function body(alerts: readonly Entry[], { deployment, channel }: RenderContext): string {
+function body(alerts: readonly Entry[], group: Group, { deployment, channel }: RenderContext): string {
   const commonLabels = common(alerts.map(({ labels }) => labels));
-  // Receivers close a whole group on its "resolved". This post may not hold all that fires, so it is its own group.
-  const fingerprints = alerts.map(({ fingerprint }) => fingerprint).sort();
   return JSON.stringify({
     version: "4",
-    groupKey: `{}:{deployment="${deployment}",episodes="${shortHash(...fingerprints)}"}`,
+    groupKey: `{}:{deployment="${deployment}",episodes="${group.id}"}`,
     truncatedAlerts: 0,
-    status: alerts.some(({ status }) => status === "firing") ? "firing" : "resolved",
+    status: group.status,
     receiver: channel,
     groupLabels: withoutBlanks({ alertname: commonLabels.alertname, deployment }),
     commonLabels,

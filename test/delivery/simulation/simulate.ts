@@ -263,7 +263,9 @@ export async function simulate(seed: number, { plant = {}, only }: Options = {})
     const due = [...announced.values()].filter(({ scope, episode }) => scope.id !== name && !history?.has(episode.id));
     const lost = due.filter(({ episode }) => !heard.has(`${episode.id}-${episode.seq}`));
     const open = new Set(due.flatMap(({ episode }) => (episode.end ? [] : `${config.name}/${episode.incident}`)));
-    const agrees = open.size === incidents.size && [...open].every((key) => incidents.has(key));
+    // An incident that has escalated has a numbered key.
+    const triggered = new Set([...incidents].map((key) => key.split("/").slice(0, 2).join("/")));
+    const agrees = open.size === triggered.size && [...open].every((key) => triggered.has(key));
     return [
       ...lost.map(({ scope, episode }) => ["lost", `${name} never heard that ${scope.id} was ${episode.change}`]),
       ...(name === "pagerduty" && !agrees
