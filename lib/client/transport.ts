@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { SAFE_URL, safeUrl } from "../channels/address.js";
 import { isSigningSecret, SECRET_FORM, signatureHeaders } from "../channels/standard-webhooks.js";
+import { MINUTE } from "../text/duration.js";
+import { isoTime, parseTime } from "../text/time.js";
 
 /** Where events go. When none of these is given, all three come from the environment. */
 export interface Destination {
@@ -32,7 +34,10 @@ function queueTransport(queueUrl: string): Transport {
     const { SendMessageCommand, SQSClient } = await import("@aws-sdk/client-sqs");
     const client = new SQSClient(region ? { region } : {});
     return async (body, abortSignal) => {
-      await client.send(new SendMessageCommand({ QueueUrl: queueUrl, MessageBody: body }), { abortSignal });
+      // Ingest compares this with the queue's own time, to correct for a wrong clock.
+      const sentAt = Date.now();
+      const MessageBody = mapEvents(body, (event) => ({ ...event, sentAt }));
+      await client.send(new SendMessageCommand({ QueueUrl: queueUrl, MessageBody }), { abortSignal });
     };
   };
   return async (body, signal) => {
@@ -44,15 +49,41 @@ function queueTransport(queueUrl: string): Transport {
 function endpointTransport(url: string, secret: string | undefined): Transport {
   if (!safeUrl(url)) throw new Error(`the endpoint must be ${SAFE_URL}`);
   if (!secret || !isSigningSecret(secret)) throw new Error(`the endpoint's secret must be ${SECRET_FORM}`);
-  return async (body, signal) => {
+  let clockError = 0;
+  const post = (events: string, signal: AbortSignal): Promise<Response> => {
+    const body = clockError === 0 ? events : mapEvents(events, (event) => shifted(event, clockError));
     const headers = {
       "content-type": "application/x-ndjson",
-      ...signatureHeaders(secret, `msg_${randomUUID()}`, body, Date.now()),
+      ...signatureHeaders(secret, `msg_${randomUUID()}`, body, Date.now() + clockError),
     };
-    const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
+    return fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
+  };
+  return async (body, signal) => {
+    let response = await post(body, signal);
+    // The endpoint refuses a signature whose time is far off, and its answer shows by how much our clock is wrong.
+    const error = Date.parse(response.headers.get("date") ?? "") - Date.now();
+    if (response.status === 401 && Math.abs(error - clockError) > MINUTE) {
+      clockError = error;
+      await response.body?.cancel();
+      response = await post(body, signal);
+    }
     const answer = `the endpoint answered ${response.status} ${(await response.text()).slice(0, 300)}`;
     if (response.ok) return;
     // A refused signature is worth another try: the secret may be in the middle of a rotation.
     throw [400, 413].includes(response.status) ? new RefusedError(answer) : new Error(answer);
   };
+}
+
+interface Dated {
+  at?: string | number;
+  sentAt?: number;
+}
+
+function mapEvents(body: string, change: (event: Dated) => Dated): string {
+  return body.replace(/[^\n]+/g, (line) => JSON.stringify(change(JSON.parse(line))));
+}
+
+function shifted(event: Dated, by: number): Dated {
+  const at = event.at === undefined ? undefined : parseTime(event.at);
+  return at === undefined ? event : { ...event, at: isoTime(at + by) };
 }

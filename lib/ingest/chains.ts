@@ -1,25 +1,25 @@
-/** Counts a role's exhausted runs. Pure: a tracker and a batch of events in, the next tracker out. */
+/** Counts a role's exhausted runs. Pure: a counter and a batch of events in, the next counter out. */
 import * as z from "zod";
-import { evidenceSchema, type Scope } from "../episodes/episode.js";
+import { type Evidence, evidenceSchema, type Scope } from "../episodes/episode.js";
+import { type LateFailure, lateFailureSchema, suspects, timesOfSlowClocks } from "./clocks.js";
 import type { EventOf } from "./event.js";
 import { describeRun, summariseStreak } from "./evidence.js";
 import { REMEMBERED } from "./limits.js";
-import type { chainSettingsSchema } from "./settings.js";
-import { compare, forget, isAfter, type Position, type Received, recall } from "./timeline.js";
-import { NEW_TRACKER, prune, type Spell, stamper, trackerSchema } from "./tracker.js";
+import { compare, forget, isAfter, type Placed, type Position, placeEvents, type Received } from "./seen-events.js";
+import { counterSchema, hasStopped, NEW_COUNTER, type Streak, streaksOf, withStreaks } from "./streak.js";
 
 export type ChainEvent = EventOf<"chain.failed" | "chain.succeeded">;
-type ChainSettings = z.output<typeof chainSettingsSchema>;
 
-/** The streak is the remembered failures after `lastSuccess`, and the `forgotten` ones before them. */
-export const chainTrackerSchema = trackerSchema.extend({
+/** The current streak is the remembered failures after `lastSuccess`, and the `forgotten` ones before them. */
+export const chainCounterSchema = counterSchema.extend({
   forgotten: z.object({ count: z.number(), startedAt: z.number() }).optional(),
   /** Describes the streak's newest run, for when an older one completes the streak. */
   newest: evidenceSchema.optional(),
-  /** When, by the events' own times, the last episode was due to be told. */
-  toldAt: z.number().optional(),
+  /** How long the last success was on its way. */
+  successDelay: z.number().optional(),
+  late: z.array(lateFailureSchema).optional(),
 });
-export type ChainTracker = z.output<typeof chainTrackerSchema>;
+export type ChainCounter = z.output<typeof chainCounterSchema>;
 
 interface Run {
   position: Position;
@@ -27,9 +27,10 @@ interface Run {
   event?: ChainEvent | undefined;
 }
 
-interface Streak {
+/** The failed runs between two successes, however few. */
+interface Stretch {
   runs: Run[];
-  forgotten?: ChainTracker["forgotten"];
+  forgotten?: ChainCounter["forgotten"];
   endedBy?: Position;
 }
 
@@ -37,116 +38,123 @@ export function isExhausted({ attempts }: EventOf<"chain.failed">): boolean {
   return attempts.length > 0 && attempts.every(({ ok }) => !ok);
 }
 
-export function trackChain(
-  stored: ChainTracker | undefined,
+export function countChain(
+  stored: ChainCounter | undefined,
   scope: Scope,
   batch: readonly Received<ChainEvent>[],
-  settings: ChainSettings,
+  threshold: number,
   now: number,
-): ChainTracker {
-  const tracker: ChainTracker = stored ?? NEW_TRACKER;
-  const { fresh, memory } = recall(tracker.memory, batch);
+): ChainCounter {
+  const counter: ChainCounter = stored ?? NEW_COUNTER;
+  const { fresh, memory } = placeEvents(counter.memory, batch);
   const freshEvents = new Map(fresh.map(({ id, event }) => [id, event]));
-  const successes = fresh.filter(({ event }) => event.type === "chain.succeeded");
+  const successes = fresh.filter(
+    ({ event, position }) => event.type === "chain.succeeded" && isAfter(position, counter.lastSuccess),
+  );
+  const success = successes.at(-1);
+  const lastSuccess = success?.position ?? counter.lastSuccess;
+  const successDelay = success ? success.receivedAt - success.position[0] : counter.successDelay;
+
+  const late = lateFailures(counter, fresh);
+  const corrected = timesOfSlowClocks(late);
   const failures = memory.seen
-    .map(([id, position]) => ({ position, event: freshEvents.get(id) }))
-    .filter(({ event }) => event?.type !== "chain.succeeded");
+    .map(([id, position]): Run => {
+      const time = corrected.get(id);
+      return { position: time === undefined ? position : [time, 1], event: freshEvents.get(id) };
+    })
+    // What lies before the last success is over, however late it is reported.
+    .filter(({ event, position }) => event?.type !== "chain.succeeded" && isAfter(position, counter.lastSuccess));
+  const { ended, current } = splitAtSuccesses([...failures, ...successes], counter.forgotten);
+  const { streaks, counted } = updateStreaks([...ended, current], counter, scope, threshold);
 
-  // What lies before the last success is over, however late it is reported.
-  const runs = [...failures, ...successes].filter(({ position }) => isAfter(position, tracker.lastSuccess));
-  const { ended, standing } = splitAtSuccesses(runs, tracker.forgotten);
-  const { spells, stamp, toldAt } = spellsOf([...ended, standing], tracker, scope, settings, now);
-
-  const kept = forget(memory, Math.min(REMEMBERED.failing, standing.runs.length + REMEMBERED.healthy));
-  const lost = standing.runs.filter(({ position }) => !isAfter(position, kept.horizon)).length;
-  const last = standing.runs.at(-1);
+  const kept = forget(memory, Math.min(REMEMBERED.failing, current.runs.length + REMEMBERED.healthy));
+  const lost = current.runs.filter(({ position }) => !isAfter(position, kept.horizon)).length;
+  const last = current.runs.at(-1);
   return {
     memory: kept,
-    lastSuccess: ended.at(-1)?.endedBy ?? tracker.lastSuccess,
-    spells: prune(spells, tracker, now),
-    stamp,
+    lastSuccess,
+    ...withStreaks(counter, streaks, counted, now),
     forgotten:
-      lost > 0 ? { count: (standing.forgotten?.count ?? 0) + lost, startedAt: startOf(standing) } : standing.forgotten,
-    newest: last && evidenceOf(last, tracker),
-    toldAt,
+      lost > 0 ? { count: (current.forgotten?.count ?? 0) + lost, startedAt: startOf(current) } : current.forgotten,
+    newest: last && evidenceOf(last, counter),
+    successDelay,
+    late: late.filter(({ receivedAt }) => receivedAt >= (lastSuccess?.[0] ?? 0)),
   };
 }
 
-function splitAtSuccesses(runs: Run[], forgotten: Streak["forgotten"]): { ended: Streak[]; standing: Streak } {
-  const ended: Streak[] = [];
-  let standing: Streak = { runs: [], forgotten };
-  for (const run of runs.sort((a, b) => compare(a.position, b.position))) {
-    if (run.event?.type === "chain.succeeded") {
-      ended.push({ ...standing, endedBy: run.position });
-      standing = { runs: [] };
-    } else {
-      standing.runs.push(run);
-    }
-  }
-  return { ended, standing };
+function lateFailures(
+  { late = [], lastSuccess, successDelay = 0 }: ChainCounter,
+  fresh: readonly Placed<ChainEvent>[],
+): LateFailure[] {
+  if (!lastSuccess) return [];
+  const newlyLate = fresh
+    .filter(({ event }) => event.type === "chain.failed" && event.sentAt === undefined)
+    .filter(({ position }) => !isAfter(position, lastSuccess))
+    .map(({ id, position, receivedAt }) => ({ id, receivedAt, delay: receivedAt - position[0] }));
+  return suspects([...late, ...newlyLate], { at: lastSuccess[0], delay: successDelay });
 }
 
-/** Brings the spells up to date with the streaks since the last known success. */
-function spellsOf(
-  streaks: readonly Streak[],
-  tracker: ChainTracker,
+function splitAtSuccesses(runs: Run[], forgotten: Stretch["forgotten"]): { ended: Stretch[]; current: Stretch } {
+  const ended: Stretch[] = [];
+  let current: Stretch = { runs: [], forgotten };
+  for (const run of runs.sort((a, b) => compare(a.position, b.position))) {
+    if (run.event?.type === "chain.succeeded") {
+      ended.push({ ...current, endedBy: run.position });
+      current = { runs: [] };
+    } else {
+      current.runs.push(run);
+    }
+  }
+  return { ended, current };
+}
+
+/** A stretch that reaches the threshold is a streak. `counted` are the streaks whose count has changed. */
+function updateStreaks(
+  stretches: readonly Stretch[],
+  counter: ChainCounter,
   scope: Scope,
-  { threshold, cooldown }: ChainSettings,
-  now: number,
-): Pick<ChainTracker, "spells" | "stamp" | "toldAt"> {
-  const stamps = stamper(tracker, now);
-  const spells = tracker.spells.filter(({ end }) => end);
-  const open = tracker.spells.find(({ end }) => !end);
-  let { toldAt } = tracker;
+  threshold: number,
+): { streaks: Streak[]; counted: Set<Streak> } {
+  const streaks = streaksOf(counter).filter(hasStopped);
+  const ongoing = streaksOf(counter).find((streak) => !hasStopped(streak));
+  const counted = new Set<Streak>();
 
-  // A late success may cut the open spell's streak. The spell goes on if what is left after the cut is long enough.
-  const isLong = (streak: Streak): boolean => lengthOf(streak) >= threshold;
-  const goesOnAt = streaks.findLastIndex((streak) => isLong(streak) && streak.runs.some(({ event }) => !event));
-  const first = open ? Math.max(0, goesOnAt) : 0;
+  // A late success may cut the ongoing streak. It goes on if what is left after the cut is long enough.
+  const isLong = (stretch: Stretch): boolean => lengthOf(stretch) >= threshold;
+  const goesOnAt = stretches.findLastIndex((stretch) => isLong(stretch) && stretch.runs.some(({ event }) => !event));
 
-  for (const [index, streak] of streaks.slice(first).entries()) {
-    const before = index === 0 ? open : undefined;
-    const end = streak.endedBy && { outcome: "recovered" as const, at: streak.endedBy[0] };
-    const last = streak.runs.at(-1);
-    const evidence = last && isLong(streak) && evidenceOf(last, tracker);
+  for (const [index, stretch] of stretches.slice(ongoing ? Math.max(0, goesOnAt) : 0).entries()) {
+    const before = index === 0 ? ongoing : undefined;
+    const [failed, stoppedAt, last] = [lengthOf(stretch), stretch.endedBy?.[0], stretch.runs.at(-1)];
+    const evidence = last && isLong(stretch) && evidenceOf(last, counter);
     if (!evidence) {
-      if (before) spells.push({ ...before, failed: lengthOf(streak), end });
+      if (before) streaks.push({ ...before, failed, stoppedAt });
       continue;
     }
-
-    const failed = lengthOf(streak);
-    const dueAt = Math.max(reachedAt(streak, threshold), (toldAt ?? -Infinity) + cooldown);
-    const becomesDue = !before?.due && dueAt <= (end?.at ?? last.position[0]);
-    if (becomesDue) toldAt = dueAt;
-    const isUnchanged = before?.failed === failed && before.lastFailureAt === last.position[0];
-    spells.push({
+    const streak: Streak = {
       scope,
-      stamp: isUnchanged ? before.stamp : stamps.next(),
-      startedAt: startOf(streak),
+      countedAt: before?.countedAt ?? 0,
+      startedAt: startOf(stretch),
       lastFailureAt: last.position[0],
       failed,
       severity: "critical",
       evidence: { ...evidence, summary: summariseStreak(failed) },
-      due: becomesDue || Boolean(before?.due),
-      end,
-    });
+      stoppedAt,
+    };
+    streaks.push(streak);
+    if (before?.failed !== failed || before.lastFailureAt !== streak.lastFailureAt) counted.add(streak);
   }
-  return { spells, stamp: stamps.last(), toldAt };
+  return { streaks, counted };
 }
 
-function evidenceOf({ event }: Run, tracker: ChainTracker): Spell["evidence"] | undefined {
-  return event?.type === "chain.failed" ? describeRun(event) : tracker.newest;
+function evidenceOf({ event }: Run, counter: ChainCounter): Evidence | undefined {
+  return event?.type === "chain.failed" ? describeRun(event) : counter.newest;
 }
 
-function lengthOf({ runs, forgotten }: Streak): number {
+function lengthOf({ runs, forgotten }: Stretch): number {
   return runs.length + (forgotten?.count ?? 0);
 }
 
-function startOf(streak: Streak): number {
-  return reachedAt(streak, 1);
-}
-
-/** When the streak came to this length. */
-function reachedAt({ runs, forgotten }: Streak, length: number): number {
-  return forgotten?.startedAt ?? runs[length - 1]?.position[0] ?? 0;
+function startOf({ runs, forgotten }: Stretch): number {
+  return forgotten?.startedAt ?? runs[0]?.position[0] ?? 0;
 }

@@ -3,6 +3,7 @@
 import { verifySignature } from "../channels/standard-webhooks.js";
 import { ownWords } from "../redaction/redacted.js";
 import type { Clock } from "../runtime/host.js";
+import { SECOND } from "../text/duration.js";
 import { shortHash } from "../text/hash.js";
 import type { Enqueue } from "./enqueue.js";
 import { MAX_BODY_BYTES } from "./limits.js";
@@ -32,7 +33,8 @@ const MAX_REJECTIONS = 100;
 
 const REFUSALS = {
   unsigned: "The request is not signed. Send webhook-id, webhook-timestamp and webhook-signature.",
-  stale: "The webhook-timestamp is more than 5 minutes off. Send the time of this try, in Unix seconds.",
+  stale:
+    "The webhook-timestamp is more than 5 minutes off. Check the sender's clock, and send the time of this try in Unix seconds.",
   forged: "The signature does not match. Check the secret, and sign the exact bytes that you send.",
 };
 
@@ -51,14 +53,15 @@ export async function receive(deps: EndpointDeps, { method, headers, body }: Req
   if (verdict !== "valid") return refuse(401, REFUSALS[verdict]);
 
   const reading = deps.read(body.toString());
+  const signedAt = Number(headers["webhook-timestamp"]) * SECOND;
   // A retry or a replay has the same webhook-id, so with this even an event without a time counts once.
   const events = reading.events.map(({ line, event }) => {
     const id =
       event.id ??
       (event.at === undefined
-        ? ownWords(shortHash(`${headers["webhook-id"]}`, line, JSON.stringify(event)))
+        ? ownWords(shortHash(`${headers["webhook-id"]}`, line, JSON.stringify({ ...event, sentAt: undefined })))
         : undefined);
-    return { line, event: { ...event, id } };
+    return { line, event: { ...event, id, sentAt: event.sentAt ?? signedAt } };
   });
   const rejections = reading.rejections.slice(0, MAX_REJECTIONS);
   if (events.length + rejections.length === 0) return refuse(400, "The body holds no event.");

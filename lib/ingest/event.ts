@@ -25,7 +25,7 @@ export function eventSchema(redact: Redactor) {
   const text = (length: number): z.ZodType<Redacted> => message.transform((value) => redactEnds(value, length, redact));
   const orElse = (fallback: string) => (value: Redacted | undefined) => value || ownWords(fallback);
   const label = optional(text(KEPT.name));
-  const common = { at: optional(moment), id: name };
+  const common = { at: optional(moment), sentAt: optional(moment), id: name };
   const owner = name.transform(orElse("default"));
 
   const attempt = z.object({

@@ -19,7 +19,7 @@ export function describeRun({ runId, task, attempts }: EventOf<"chain.failed">):
   for (const { cause } of described) {
     causes.set(cause.fingerprint, { ...cause, count: (causes.get(cause.fingerprint)?.count ?? 0) + 1 });
   }
-  // What needs a person comes first: the rest may mend itself.
+  // What needs a person comes first: the rest may pass by itself.
   const ranked = [...causes.values()].sort((a, b) => Number(a.transient) - Number(b.transient) || b.count - a.count);
   const candidates = described.map(({ provider, model, cause }): [string, string] => {
     // The alert already gives the first cause's hint.

@@ -1,24 +1,22 @@
 /** Turns a batch of reported events into episodes, with about two writes for each role or cause in it. */
 
+import pMap from "p-map";
 import type { Wake } from "../delivery/wake.js";
-import { type Item, type Scope, scopeKey } from "../episodes/episode.js";
+import type { Observed } from "../episodes/observation.js";
 import { loadPolicies } from "../episodes/policy.js";
-import { type Policy, reduce } from "../episodes/reduce.js";
-import { itemStore, RETENTION } from "../episodes/store.js";
+import { groupByScope, writeObservations } from "../episodes/write.js";
 import type { Redactor } from "../redaction/redact.js";
-import { ownWords, type Redacted } from "../redaction/redacted.js";
+import { ownWords } from "../redaction/redacted.js";
 import type { Clock } from "../runtime/host.js";
 import { once } from "../runtime/middleware.js";
-import { collection, type Table } from "../runtime/table.js";
-import { admit, describeLimit, limitReached, setAside } from "./bounds.js";
-import { type ChainEvent, chainTrackerSchema, isExhausted, trackChain } from "./chains.js";
-import type { Event } from "./event.js";
-import { mirror } from "./mirror.js";
+import type { Table } from "../runtime/table.js";
+import { type Admission, admit } from "./admission.js";
+import { isExhausted } from "./chains.js";
+import { countEvents, dropChainCounter, type Group } from "./counters.js";
 import { EXCERPT_LENGTH, eventReader, type Rejection } from "./read.js";
-import { type ReplyEvent, trackReplies } from "./replies.js";
+import { isFailure, type Received } from "./seen-events.js";
+import { describeLimit, limitReached, setAside } from "./set-aside.js";
 import type { IngestSettings } from "./share.js";
-import { isFailure, type Received } from "./timeline.js";
-import { type Tracker, trackerSchema } from "./tracker.js";
 
 export interface IngestDeps {
   table: Table;
@@ -45,56 +43,68 @@ export interface IngestResult {
   failures: { messageIds: string[]; error: unknown }[];
 }
 
-type Entry<Of extends Event = Event> = Received<Of> & { messageId: string; line: number };
+type Entry = Received & { messageId: string; line: number };
 type SetAside = Rejection & { messageId: string; at: number };
-
-/** The events of one role or service. */
-type Group = { kind: "chain" | "reply"; name: Redacted; entries: Entry[] };
 
 const PARALLEL_GROUPS = 8;
 
 export async function ingestEvents(deps: IngestDeps, messages: readonly Message[]): Promise<IngestResult> {
+  const { table, settings } = deps;
   const now = deps.clock.now();
   const { entries, rejections } = read(messages, deps.redact);
   const counting = entries.filter(({ event }) => event.type !== "chain.failed" || isExhausted(event));
   const result: IngestResult = { accepted: 0, ignored: entries.length - counting.length, setAside: [], failures: [] };
-  const episodes = episodeWriter(deps, now);
   const attempt = (of: readonly { messageId: string }[], work: () => Promise<unknown>): Promise<unknown> =>
     work().catch((error: unknown) =>
       result.failures.push({ messageIds: [...new Set(of.map(({ messageId }) => messageId))], error }),
     );
 
+  const policies = once(() => loadPolicies(table, settings, now));
+  let hasPendingAlerts = false;
+  const record = async (observed: readonly Observed[]): Promise<void> => {
+    for (const ofScope of groupByScope(observed)) {
+      const { isPending } = await writeObservations(table, ofScope, (await policies()).policyFor, now);
+      hasPendingAlerts ||= isPending;
+    }
+  };
+
   const groups = group(counting);
-  const failing = groups.filter(hasFailure);
-  const admitted = (kind: Group["kind"]): Promise<Set<string>> =>
-    admit(
-      deps.table,
+  const admitKind = async (kind: Group["kind"]): Promise<Admission> => {
+    const failures = groups.filter((one) => one.kind === kind).map((one) => [one.name, failuresIn(one)] as const);
+    const admission = await admit(
+      table,
       kind,
-      failing.flatMap((one) => (one.kind === kind ? one.name : [])),
+      new Map(failures),
+      kind === "chain" && settings.chains.threshold > 1,
       now,
     );
-  const live = { chain: once(() => admitted("chain")), reply: once(() => admitted("reply")) };
+    await pMap(admission.evicted, (role) => dropChainCounter(table, role), { concurrency: PARALLEL_GROUPS });
+    const [example] = admission.evicted;
+    if (example) await record([limitReached(kind, ownWords(JSON.stringify({ role: example })), now)]);
+    return admission;
+  };
+  const admissions = { chain: once(() => admitKind("chain")), reply: once(() => admitKind("reply")) };
 
-  const take = async (one: Group): Promise<void> => {
-    if (hasFailure(one) && !(await live[one.kind]()).has(one.name)) {
+  const take = async (one: Group<Entry>): Promise<void> => {
+    const isAdmitted = (await admissions[one.kind]()).admitted.has(one.name);
+    if (!isAdmitted && failuresIn(one) > 0) {
       for (const entry of one.entries) rejections.push(overLimit(entry, one.kind));
       return;
     }
-    const { spells } = await track(deps, one, now);
-    for (const { scope } of new Map(spells.map((spell) => [spell.scope.id, spell])).values()) {
-      const own = spells.filter((spell) => spell.scope.id === scope.id);
-      await episodes.update(scope, (item, policy) => mirror(item, own, policy, now));
-    }
+    // A success without a place gets no counter, but still ends the streak in an existing one.
+    await record(await countEvents(deps, one, { create: isAdmitted }, now));
     result.accepted += one.entries.length;
   };
-  const waiting = groups.values();
-  const work = async (): Promise<void> => {
-    for (const one of waiting) await attempt(one.entries, () => take(one));
-  };
-  await Promise.all(Array.from({ length: PARALLEL_GROUPS }, work));
+  await pMap(groups, (one) => attempt(one.entries, () => take(one)), { concurrency: PARALLEL_GROUPS });
 
-  if (rejections.length > 0) await attempt(rejections, () => reject(deps.table, rejections, episodes, now));
-  if (episodes.hasNews()) await attempt([], () => deps.wake("change"));
+  if (rejections.length > 0) {
+    await attempt(rejections, async () => {
+      await setAside(table, rejections);
+      const examples = new Map(rejections.map(({ limit, text }) => [limit, text]));
+      await record([...examples].flatMap(([limit, text]) => (limit ? limitReached(limit, text, now) : [])));
+    });
+  }
+  if (hasPendingAlerts) await attempt([], () => deps.wake("change"));
   return { ...result, setAside: rejections.map(({ line, reason, text, limit }) => ({ line, reason, text, limit })) };
 }
 
@@ -117,8 +127,8 @@ function read(messages: readonly Message[], redact: Redactor): { entries: Entry[
   };
 }
 
-function group(entries: readonly Entry[]): Group[] {
-  const groups = new Map<string, Group>();
+function group(entries: readonly Entry[]): Group<Entry>[] {
+  const groups = new Map<string, Group<Entry>>();
   for (const entry of entries) {
     const { event } = entry;
     const [kind, name] = "role" in event ? (["chain", event.role] as const) : (["reply", event.service] as const);
@@ -129,69 +139,11 @@ function group(entries: readonly Entry[]): Group[] {
   return [...groups.values()];
 }
 
-function hasFailure({ entries }: Group): boolean {
-  return entries.some(({ event }) => isFailure(event));
-}
-
-async function track(
-  { table, settings }: IngestDeps,
-  { kind, name, entries }: Group,
-  now: number,
-): Promise<Pick<Tracker, "spells">> {
-  const expiry = (): number => now + RETENTION;
-  const runs = entries.filter((entry): entry is Entry<ChainEvent> => "role" in entry.event);
-  const replies = entries.filter((entry): entry is Entry<ReplyEvent> => "service" in entry.event);
-  const tracker = await (kind === "chain"
-    ? collection(table, "ingest#chains", chainTrackerSchema, expiry).update(name, (stored) =>
-        trackChain(stored, { kind, id: name, name }, runs, settings.chains, now),
-      )
-    : collection(table, "ingest#replies", trackerSchema, expiry).update(name, (stored) =>
-        trackReplies(stored, name, replies, settings.episodes.quietAfter, now),
-      ));
-  return { spells: tracker?.spells ?? [] };
+function failuresIn({ entries }: Group): number {
+  return entries.filter(({ event }) => isFailure(event)).length;
 }
 
 function overLimit({ event, line, messageId, receivedAt }: Entry, limit: Group["kind"]): SetAside {
   const text = ownWords(JSON.stringify({ ...event, prompt: undefined }).slice(0, EXCERPT_LENGTH));
   return { line, reason: ownWords(`it is over ${describeLimit(limit)}`), text, limit, messageId, at: receivedAt };
-}
-
-async function reject(
-  table: Table,
-  rejections: readonly SetAside[],
-  episodes: EpisodeWriter,
-  now: number,
-): Promise<void> {
-  await setAside(table, rejections);
-  for (const [limit, example] of new Map(rejections.map((rejection) => [rejection.limit, rejection]))) {
-    if (!limit) continue;
-    const { scope, observation } = limitReached(limit, example);
-    await episodes.update(scope, (item, policy) => reduce(item, scope, observation, policy, now));
-  }
-}
-
-interface EpisodeWriter {
-  update(scope: Scope, change: (item: Item | undefined, policy: Policy) => Item | undefined): Promise<void>;
-  /** Whether a channel may be owed something. A count that has merely grown is no news. */
-  hasNews(): boolean;
-}
-
-function episodeWriter({ table, settings }: IngestDeps, now: number): EpisodeWriter {
-  const policies = once(() => loadPolicies(table, settings, now));
-  const lastTold = (item: Item | undefined): string => {
-    const episode = item?.episodes.findLast(({ seq }) => seq > 0);
-    return `${episode?.id}-${episode?.seq}`;
-  };
-  let news = false;
-  return {
-    async update(scope, change) {
-      const policy = (await policies()).policyFor({ scope, observation: { state: "unseen" } }, undefined);
-      await itemStore(table).update(scopeKey(scope), (item) => {
-        const next = change(item, policy);
-        news ||= lastTold(next) !== lastTold(item);
-        return next;
-      });
-    },
-    hasNews: () => news,
-  };
 }

@@ -1,4 +1,4 @@
-/** Counts a service's failed replies by cause. Pure: a tracker and a batch of events in, the next tracker out. */
+/** Counts a service's failed replies by cause. Pure: a counter and a batch of events in, the next counter out. */
 
 import { describeMessage } from "../causes/fingerprint.js";
 import type { Redacted } from "../redaction/redacted.js";
@@ -6,8 +6,8 @@ import { MINUTE } from "../text/duration.js";
 import type { EventOf } from "./event.js";
 import { describeReply, withReplyCount } from "./evidence.js";
 import { MAX_CAUSES, REMEMBERED } from "./limits.js";
-import { forget, isAfter, type Received, recall } from "./timeline.js";
-import { NEW_TRACKER, prune, type Spell, stamper, type Tracker } from "./tracker.js";
+import { forget, isAfter, placeEvents, type Received } from "./seen-events.js";
+import { type Counter, hasStopped, NEW_COUNTER, type Streak, streaksOf, withStreaks } from "./streak.js";
 
 export type ReplyEvent = EventOf<"reply.failed" | "reply.succeeded">;
 
@@ -16,53 +16,52 @@ const RECOVERY = 15 * MINUTE;
 
 const OTHER_CAUSES = "other";
 
-export function trackReplies(
-  stored: Tracker | undefined,
+export function countReplies(
+  stored: Counter | undefined,
   service: Redacted,
   batch: readonly Received<ReplyEvent>[],
   quietAfter: number,
   now: number,
-): Tracker {
-  const tracker = stored ?? NEW_TRACKER;
-  const { fresh, memory } = recall(tracker.memory, batch);
-  const spells = tracker.spells.map((spell): Spell => {
-    const isIdle = !spell.end && now - spell.stamp >= quietAfter;
-    return { ...spell, ...(isIdle && { end: { outcome: "no_traffic", at: spell.lastFailureAt } }) };
-  });
-  const counted = new Set<Spell>();
-  let { lastSuccess } = tracker;
+): Counter {
+  const counter = stored ?? NEW_COUNTER;
+  const { fresh, memory } = placeEvents(counter.memory, batch);
+  // A cause that has been idle for that long starts a new count.
+  const streaks = streaksOf(counter)
+    .filter((streak) => hasStopped(streak) || now - streak.countedAt < quietAfter)
+    .map((streak) => ({ ...streak }));
+  const counted = new Set<Streak>();
+  let { lastSuccess } = counter;
 
   for (const { event, position } of fresh) {
     if (event.type === "reply.failed") {
-      const spell = count(spells, event, position[0]);
-      if (!spell.end) counted.add(spell);
+      const streak = count(streaks, event, position[0]);
+      if (!hasStopped(streak)) counted.add(streak);
     } else {
-      recover(spells, position[0]);
+      recover(streaks, position[0]);
       if (isAfter(position, lastSuccess)) lastSuccess = position;
     }
   }
-  // The success that ends a spell may have been reported before the spell's failures.
-  if (lastSuccess) recover(spells, lastSuccess[0]);
+  // The success that ends a streak may have been reported before the streak's failures.
+  if (lastSuccess) recover(streaks, lastSuccess[0]);
 
-  const stamps = stamper(tracker, now);
-  for (const spell of spells.filter((one) => counted.has(one))) {
-    spell.stamp = stamps.next();
-    spell.evidence = withReplyCount(spell.evidence, spell.failed, spell.scope.id === scopeId(service, OTHER_CAUSES));
+  for (const streak of counted) {
+    streak.evidence = withReplyCount(
+      streak.evidence,
+      streak.failed,
+      streak.scope.id === scopeId(service, OTHER_CAUSES),
+    );
   }
-  const kept = prune(spells, tracker, now);
-  const remembered = kept.length > 0 ? REMEMBERED.failing : REMEMBERED.healthy;
-  return { memory: forget(memory, remembered), lastSuccess, spells: kept, stamp: stamps.last() };
+  const remembered = streaks.length > 0 ? REMEMBERED.failing : REMEMBERED.healthy;
+  return { memory: forget(memory, remembered), lastSuccess, ...withStreaks(counter, streaks, counted, now) };
 }
 
-/** Adds a failure to its cause's spell, which it begins if need be. */
-function count(spells: Spell[], event: EventOf<"reply.failed">, at: number): Spell {
+/** Adds a failure to its cause's streak, which it begins if need be. */
+function count(streaks: Streak[], event: EventOf<"reply.failed">, at: number): Streak {
   const cause = describeMessage(event.error);
-  const find = (id: string): Spell | undefined =>
-    spells.find(
-      ({ scope, end }) => scope.id === id && (!end || (end.outcome === "recovered" && at < end.at + RECOVERY)),
-    );
+  const find = (id: string): Streak | undefined =>
+    streaks.find(({ scope, stoppedAt = Infinity }) => scope.id === id && at < stoppedAt + RECOVERY);
   const ownId = scopeId(event.service, cause.fingerprint);
-  const hasRoom = find(ownId) !== undefined || spells.filter(({ end }) => !end).length < MAX_CAUSES;
+  const hasRoom = find(ownId) !== undefined || streaks.filter((one) => !hasStopped(one)).length < MAX_CAUSES;
   const id = hasRoom ? ownId : scopeId(event.service, OTHER_CAUSES);
   const details = {
     severity: cause.transient || event.shadow ? ("warning" as const) : ("critical" as const),
@@ -70,20 +69,20 @@ function count(spells: Spell[], event: EventOf<"reply.failed">, at: number): Spe
     lastFailureAt: at,
   };
 
-  const spell = find(id);
-  if (!spell) {
+  const streak = find(id);
+  if (!streak) {
     const scope = { kind: "reply" as const, id, name: event.service };
-    const begun = { scope, stamp: 0, startedAt: at, failed: 1, due: true, ...details };
-    spells.push(begun);
+    const begun = { scope, countedAt: 0, startedAt: at, failed: 1, ...details };
+    streaks.push(begun);
     return begun;
   }
-  const counts = { failed: spell.failed + 1, startedAt: Math.min(spell.startedAt, at) };
-  return Object.assign(spell, counts, at >= spell.lastFailureAt && !spell.end && details);
+  const counts = { failed: streak.failed + 1, startedAt: Math.min(streak.startedAt, at) };
+  return Object.assign(streak, counts, at >= streak.lastFailureAt && !hasStopped(streak) && details);
 }
 
-function recover(spells: Spell[], successAt: number): void {
-  for (const spell of spells) {
-    if (successAt >= spell.lastFailureAt + RECOVERY) spell.end ??= { outcome: "recovered", at: spell.lastFailureAt };
+function recover(streaks: Streak[], successAt: number): void {
+  for (const streak of streaks) {
+    if (successAt >= streak.lastFailureAt + RECOVERY) streak.stoppedAt ??= streak.lastFailureAt;
   }
 }
 

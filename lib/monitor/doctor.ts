@@ -104,7 +104,7 @@ async function routes({ table, settings: { recipients } }: Monitor): Promise<Fin
   if (unrouted.length > 0) {
     return [{ check, status: "failed", detail: `no channel gets the open alerts of ${listNames(unrouted)}`, mend }];
   }
-  const gaps = routingGaps(recipients);
+  const gaps = routingGaps(recipients).filter((gap) => recipients.length > 1 || !gap.startsWith("channel "));
   if (gaps.length === 0) return [{ check, status: "ok", detail: "every alert reaches a channel" }];
   return [{ check, status: "warning", detail: `these can reach no channel: ${gaps.join(", ")}`, mend }];
 }

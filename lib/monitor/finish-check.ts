@@ -18,10 +18,13 @@ export async function finishCheck(monitor: Monitor, recorder: EpisodeRecorder): 
 
 /** Ingest runs only when something is reported, so the check sends its reminders and closes what has gone idle. */
 function ageReportedEpisodes(recorder: EpisodeRecorder): Observed[] {
-  return recorder
-    .open()
-    .filter(({ scope }) => isReported(scope))
-    .map(({ scope }) => ({ scope, observation: { state: "unclear", stillFailing: scope.kind !== "reply" } }));
+  return (
+    recorder
+      .open()
+      .filter(({ scope }) => isReported(scope))
+      // Any success ends a chain's episode, so while it is open its last run has failed.
+      .map(({ scope }) => ({ scope, observation: { state: "unclear", stillFailing: scope.kind === "chain" } }))
+  );
 }
 
 function isReported({ kind, id }: Scope): boolean {

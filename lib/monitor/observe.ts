@@ -91,6 +91,7 @@ function observe(
   if (episode && verdict.state === "unclear" && depth !== "recent") {
     return { ...verdict, evidence: lingeringEvidence(episode.evidence, failuresIn(block.minutes)) };
   }
+  if (verdict.state === "unclear") return { ...verdict, stillFailing: episode?.rules.includes("daily") };
   if (verdict.state !== "failing") return verdict;
 
   const { firings, severity, activeAt } = verdict;

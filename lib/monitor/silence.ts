@@ -66,8 +66,8 @@ export async function unsilence({ table, clock, redact }: Monitor, request: { sc
   const wanted = redact(request.scope);
   const found = silences.filter(({ id, scope }) => id === wanted || scope.toLowerCase() === wanted.toLowerCase());
   if (!found[0]) {
-    const known = silences.map(({ scope }) => `'${scope}'`).join(", ");
-    const advice = known ? `The silences are ${known}.` : "There is none.";
+    const known = silences.map(({ scope }) => scope).join(", ");
+    const advice = known ? `In force: ${known}.` : "None is in force.";
     return { ok: false, message: `No silence has the id or scope ${wanted}. ${advice}` };
   }
   for (const one of found) await silenceStore(table).update(one.id, () => ({ ...one, until: now }));

@@ -55,6 +55,7 @@ export class Ingest extends Construct {
     );
     this.consumer.allowTable(["GetItem", "PutItem"], ["episodes", "ingest*"]);
     this.consumer.allowTable(["GetItem"], ["episodes-archive"]);
+    this.consumer.allowTable(["DeleteItem"], ["ingest#chains"]);
     this.consumer.allowTable(["Query"], ["silences"]);
     this.endpointUrl = config.ingest.endpoint && this.addEndpoint(deployment, config.ingest.endpoint.secret);
 

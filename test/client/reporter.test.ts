@@ -56,6 +56,20 @@ describe("a reporter", () => {
     expect(server.calls[0].body).not.toMatch(new RegExp(`${key.slice(8, 30)}|ACME-7|diary`));
   });
 
+  it("corrects a clock that is too far off for the endpoint to accept its signature", async () => {
+    const ahead = 20 * 60_000;
+    const { server, reporter, errors, events } = await endpoint();
+    server.failNext({ status: 401, headers: { date: new Date(Date.now() + ahead).toUTCString() } });
+
+    reporter.report(failed(0, { at: undefined }));
+    await reporter.flush();
+
+    const [refused, taken] = events().map(({ at }) => Date.parse(at));
+    expect(errors).toEqual([]);
+    expect((taken - refused) / ahead).toBeCloseTo(1, 1);
+    expect((server.calls[1].headers["webhook-timestamp"] * 1000 - refused) / ahead).toBeCloseTo(1, 1);
+  });
+
   it("gives a success a later time than the failure before it", async () => {
     const { reporter, events } = await endpoint();
     vi.useFakeTimers({ toFake: ["Date"] });

@@ -194,6 +194,24 @@ describe("the cooldown", () => {
     expect((await rig.story())[1]).toBe(`told open: ${streak(3)}`);
   });
 
+  it("holds although the last episode was archived, which a redelivery does not bring back", async () => {
+    const rig = ingestRig();
+    rig.now = 5;
+    await rig.send(...three(1), succeeded(4));
+    await rig.tick(30);
+    await rig.send(...three(1), succeeded(4));
+    expect(await rig.table.list("episodes")).toEqual([]);
+
+    await rig.send(...three(26));
+    expect(await rig.story()).toEqual([`told recovered: ${streak(3)}`, `held open: ${streak(3)}`]);
+
+    await rig.tick(65);
+    expect((await rig.episodes()).map(({ number, seq }) => [number, seq > 0])).toEqual([
+      [1, true],
+      [2, true],
+    ]);
+  });
+
   it("goes by the events' times for a backlog that is days old", async () => {
     const rig = ingestRig();
     rig.now = 10_000;

@@ -49,6 +49,14 @@ describe("the endpoint", () => {
     expect([given.secret, given.read, given.enqueue].map(({ mock }) => mock.calls.length)).toEqual([secretReads, 0, 0]);
   });
 
+  it("passes on the sender's own time, from its signature", async () => {
+    const [given, at] = [deps(), new Date(Date.now() - 4 * 60_000)];
+
+    await receive(given, { method: "POST", headers: signed(body, { at }), body: Buffer.from(body) });
+
+    expect(given.enqueue.mock.calls[0][0].events[0].event.sentAt).toBe(at.setMilliseconds(0));
+  });
+
   it("tells the sender what it set aside, and queues only redacted text", async () => {
     const [given, key] = [deps(), `sk-proj-${randomBytes(24).toString("hex")}`];
     const mixed = toBody([failed(1, { task: key }), `oops ${key}`]);

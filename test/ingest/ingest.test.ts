@@ -2,11 +2,11 @@ import { randomBytes } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { ingestEvents } from "../../lib/ingest/ingest.js";
-import { MAX_EVENT_BYTES, MAX_LIVE } from "../../lib/ingest/limits.js";
+import { MAX_EVENT_BYTES } from "../../lib/ingest/limits.js";
 import { memoryTable } from "../../lib/runtime/memory-table.js";
 import { failed, ingestRig, replyFailed, replySucceeded, shuffled, succeeded } from "../support/ingest.js";
 
-const PARTITIONS = ["episodes", "ingest", "ingest#chains", "ingest#replies"];
+const PARTITIONS = ["episodes", "ingest", "ingest#chains", "ingest#names", "ingest#replies"];
 const everything = async (table) => (await Promise.all(PARTITIONS.map((name) => table.list(name)))).flat();
 
 describe("an event that cannot be taken", () => {
@@ -35,18 +35,6 @@ describe("an event that cannot be taken", () => {
     await rig.send(failed(1, { task: "long ".repeat(MAX_EVENT_BYTES / 5) }));
 
     expect(await rig.story()).toEqual([expect.stringMatching(/^told open: .*size limit of 64 KiB/)]);
-  });
-
-  it("is reported as a limit reached when too many roles fail, until their day has passed", async () => {
-    const rig = ingestRig();
-    await rig.send(...Array.from({ length: MAX_LIVE.chain }, (_, index) => failed(1, { role: `role-${index}` })));
-
-    const result = await rig.send(failed(2), failed(2, { role: "role-7" }));
-
-    expect(result).toMatchObject({ accepted: 1, setAside: [{ line: 1, limit: "chain" }] });
-    expect(await rig.story()).toEqual([expect.stringMatching(/^told open: .*limit of 200 roles/)]);
-    rig.now += 24 * 60;
-    expect(await rig.send(failed(3))).toMatchObject({ accepted: 1, setAside: [] });
   });
 });
 

@@ -39,6 +39,36 @@ function proxy(meddle) {
   );
 }
 
+describe.each([
+  ["DynamoDB", () => tableAt(dynamo)],
+  ["memory", () => memoryTable()],
+])("the table in %s", (_name, create) => {
+  const row = (partition, id, version = 1) => ({ partition, id, format: FORMAT, version, body: "1" });
+
+  it.each([
+    [{}, "abcd"],
+    [{ after: "b" }, "cd"],
+    [{ before: "c" }, "ab"],
+    [{ after: "a", before: "d" }, "bc"],
+    [{ after: "c", before: "b" }, ""],
+  ])("lists the ids in the range %o, in order", async (range, ids) => {
+    const table = create();
+    await table.put([..."cadb"].map((id) => row("range", id)));
+
+    expect((await table.list("range", range)).map(({ id }) => id).join("")).toBe(ids);
+  });
+
+  it("deletes only the version that was read, and lets a new row go on from it", async () => {
+    const table = create();
+    const at = (version) => row("deleted", "a", version);
+    await table.put([at(2)]);
+
+    expect([await table.delete(at(1)), await table.swap({ ...at(3), isNew: true })]).toEqual([false, false]);
+    expect([await table.delete(at(2)), await table.delete(at(2))]).toEqual([true, true]);
+    expect([await table.swap(at(3)), await table.swap({ ...at(3), isNew: true })]).toEqual([false, true]);
+  });
+});
+
 describe("the state table", () => {
   it("loses no update among concurrent writers", async () => {
     const counters = collection(tableAt(dynamo), "race", z.number());

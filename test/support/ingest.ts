@@ -1,6 +1,5 @@
 import { parseConfig } from "../../lib/config/config.js";
 import { loadEpisodes } from "../../lib/episodes/recorder.js";
-import { itemStore } from "../../lib/episodes/store.js";
 import { ingestEvents } from "../../lib/ingest/ingest.js";
 import { finishCheck } from "../../lib/monitor/finish-check.js";
 import { createRedactor } from "../../lib/redaction/redact.js";
@@ -76,8 +75,10 @@ export function ingestRig(config = {}, table: Table = memoryTable()) {
       const monitor = { table, settings: { ...settings, recipients: [] }, telemetry: NO_TELEMETRY };
       await finishCheck(monitor, await loadEpisodes(monitor, minute(at)));
     },
-    items: async () =>
-      [...(await itemStore(table).all()).values()].sort((a, b) => a.episodes[0].startedAt - b.episodes[0].startedAt),
+    async items() {
+      const recorder = await loadEpisodes({ table, settings, telemetry: NO_TELEMETRY }, minute(rig.now));
+      return (await recorder.allItems()).sort((a, b) => a.episodes[0].startedAt - b.episodes[0].startedAt);
+    },
     episodes: async () => (await rig.items()).flatMap(({ episodes }) => episodes),
     /** Each episode as "told|held open|OUTCOME: summary". */
     story: async () =>

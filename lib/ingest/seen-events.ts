@@ -1,6 +1,7 @@
 /** Puts events in the order in which they happened, and recognises those that came before. */
 import * as z from "zod";
 import { shortHash } from "../text/hash.js";
+import { clockError } from "./clocks.js";
 import type { Event } from "./event.js";
 
 /** An event, and how it reached us. A redelivery has the same `receipt` and `receivedAt`. */
@@ -22,9 +23,10 @@ export function isAfter(position: Position, other: Position | undefined): boolea
   return other === undefined || compare(position, other) > 0;
 }
 
-export interface Mark<Of extends Event = Event> {
+export interface Placed<Of extends Event = Event> {
   id: string;
   position: Position;
+  receivedAt: number;
   event: Of;
 }
 
@@ -43,29 +45,31 @@ export const NO_MEMORY: Memory = { seen: [], undated: 0 };
 /** Above the rank of any event with a time. */
 const UNDATED_RANK = 2 ** 50;
 
-export interface Recall<Of extends Event> {
+export interface PlacedBatch<Of extends Event> {
   /** Oldest first. */
-  fresh: Mark<Of>[];
+  fresh: Placed<Of>[];
   /** Holds the fresh events too. A repeated event stands at the earliest of its positions. */
   memory: Memory;
 }
 
-export function recall<Of extends Event>(memory: Memory, batch: readonly Received<Of>[]): Recall<Of> {
+export function placeEvents<Of extends Event>(memory: Memory, batch: readonly Received<Of>[]): PlacedBatch<Of> {
   let { undated } = memory;
-  const marks = batch.map(({ event, receipt, receivedAt }): Mark<Of> => {
+  const placed = batch.map(({ event, receipt, receivedAt }): Placed<Of> => {
     const position: Position =
-      event.at === undefined ? [receivedAt, UNDATED_RANK + undated++] : place(event, event.at, receivedAt);
-    return { id: identify(event, receipt), position, event };
+      event.at === undefined
+        ? [receivedAt, UNDATED_RANK + undated++]
+        : place(event, event.at + clockError(event, receivedAt), receivedAt);
+    return { id: identify(event, receipt), position, receivedAt, event };
   });
 
   const seen = new Map(memory.seen);
-  const fresh: Mark<Of>[] = [];
-  for (const mark of marks.sort((a, b) => compare(a.position, b.position) || a.id.localeCompare(b.id))) {
-    const earlier = seen.get(mark.id);
-    if (!isAfter(mark.position, memory.horizon) || (earlier && !isAfter(earlier, mark.position))) continue;
-    if (!earlier) fresh.push(mark);
+  const fresh: Placed<Of>[] = [];
+  for (const one of placed.sort((a, b) => compare(a.position, b.position) || a.id.localeCompare(b.id))) {
+    const earlier = seen.get(one.id);
+    if (!isAfter(one.position, memory.horizon) || (earlier && !isAfter(earlier, one.position))) continue;
+    if (!earlier) fresh.push(one);
     // A success that stands at its own time needs no remembering: a repeat of it changes nothing.
-    if (isFailure(mark.event) || mark.position[1] > 0) seen.set(mark.id, mark.position);
+    if (isFailure(one.event) || one.position[0] !== one.event.at) seen.set(one.id, one.position);
   }
   return {
     fresh,
@@ -95,7 +99,10 @@ function place(event: Event, at: number, receivedAt: number): Position {
 /** Without an id, two events are one if they agree in everything, their time included. */
 function identify(event: Event, receipt: string): string {
   const id = (event.type === "chain.failed" ? event.runId : undefined) ?? event.id;
-  return shortHash(event.type, id ?? (event.at === undefined ? receipt : JSON.stringify(event)));
+  return shortHash(
+    event.type,
+    id ?? (event.at === undefined ? receipt : JSON.stringify({ ...event, sentAt: undefined })),
+  );
 }
 
 export function isFailure(event: Event): boolean {

@@ -1,0 +1,61 @@
+/**
+ * The rows are as commit 1816bb1 wrote them by minute 20: `planner` open after 4 runs, `writer` at 2, `critic`
+ * recovered and then held by its cooldown, and `bot` with 2 failed replies. Never edit them.
+ */
+import { readFileSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { memoryTable } from "../../lib/runtime/memory-table.js";
+import { failed, ingestRig, replyFailed, replySucceeded, succeeded } from "../support/ingest.js";
+
+const rows = readFileSync(new URL("../runtime/format-1/ingest.jsonl", import.meta.url), "utf8")
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line));
+const storedId = (key) => JSON.parse(rows.find(({ id }) => id.startsWith(key)).body).episodes.at(-1).id;
+
+async function upgraded() {
+  const table = memoryTable();
+  await table.put(rows);
+  const rig = ingestRig({}, table);
+  const episodesOf = async (name) => (await rig.items()).find(({ scope }) => scope.name === name)?.episodes;
+  return { rig, episodesOf };
+}
+
+describe("on the counters and episodes of format 1", () => {
+  it("a redelivery sends nothing twice", async () => {
+    const { rig } = await upgraded();
+    const before = await rig.items();
+
+    await rig.send(failed(3), failed(4), succeeded(4, { role: "critic" }), replyFailed(6));
+
+    expect([await rig.items(), rig.wakes]).toEqual([before, 0]);
+  });
+
+  it("open episodes count on, and end under their ids", async () => {
+    const { rig, episodesOf } = await upgraded();
+    await rig.send(failed(5), replyFailed(7));
+
+    await rig.send(succeeded(29), replySucceeded(29));
+
+    expect(await episodesOf("planner")).toMatchObject([{ id: storedId("chain:planner"), seq: 2, end: { failed: 5 } }]);
+    expect(await episodesOf("bot")).toMatchObject([{ id: storedId("reply:bot"), seq: 2, end: { failed: 3 } }]);
+  });
+
+  it("a streak below the threshold goes on", async () => {
+    const { rig, episodesOf } = await upgraded();
+
+    await rig.send(failed(25, { role: "writer" }));
+
+    expect(await episodesOf("writer")).toMatchObject([{ seq: 1 }]);
+  });
+
+  it("a cooldown runs to its end", async () => {
+    const { rig, episodesOf } = await upgraded();
+    await rig.tick(69);
+    expect((await episodesOf("critic")).at(-1).seq).toBe(0);
+
+    await rig.tick(70);
+
+    expect((await episodesOf("critic")).at(-1)).toMatchObject({ id: storedId("chain:critic"), seq: 1 });
+  });
+});
