@@ -13,6 +13,7 @@ export const EVERY_SCOPE: ScopeFilter = () => true;
 export interface DigestText {
   summary: string;
   facts: { label: string; value: string }[];
+  code?: string | undefined;
 }
 
 interface View {
@@ -33,9 +34,9 @@ export async function postDigest(
   write: (includes: ScopeFilter) => DigestText,
 ): Promise<void> {
   for (const { audience, includes, partial } of viewsOf(settings.recipients)) {
-    const { summary, facts } = write(includes);
+    const { facts, ...text } = write(includes);
     const note = partial ? [{ label: "Blocks covered", value: partial.blocks }] : [];
-    const evidence: Evidence = evidenceSchema.parse({ summary, facts: [...facts, ...note] });
+    const evidence: Evidence = evidenceSchema.parse({ ...text, facts: [...facts, ...note] });
     const notice = { id: partial ? `${id}/for/${partial.channel}` : id, name: ownWords(name), evidence, audience };
     await postNotice(table, { kind: "digest", severity: "info", ...notice }, now);
   }

@@ -64,7 +64,7 @@ function statusLines({ episode: { end, acknowledged }, state, silence }: Episode
 /** Enter in the name field presses the first button, or nothing once that is disabled. */
 function form({ episode: { acknowledged }, name }: EpisodeView): Html {
   const silenceButtons = SILENCE_HOURS.map(
-    (hours) => html`<button name="action" value="silence-${hours}h">Silence ${hours} h</button>`,
+    (hours) => html`<button name="action" value="silence-${hours}h">Silence<br>${plural(hours, "hour")}</button>`,
   );
   return html`<form method="post" class="card">
     <label>

@@ -76,7 +76,7 @@ input, button {
   min-height: 48px; padding: 0 10px; border: 1px solid var(--muted); border-radius: 8px;
   font: inherit; font-size: 16px; color: var(--text); background: var(--card);
 }
-button { padding: 0 4px; font-size: 15px; font-weight: 600; cursor: pointer; }
+button { padding: 0 4px; font-size: 15px; line-height: 1.2; font-weight: 600; cursor: pointer; }
 button.primary { font-size: 17px; color: var(--card); background: var(--action); border-color: var(--action); }
 button:disabled { color: var(--muted); background: var(--page); border-color: var(--line); cursor: default; }
 .buttons { display: grid; grid-auto-flow: column; grid-auto-columns: 1fr; gap: 8px; }

@@ -2,7 +2,7 @@ import type { Episode, Item, Scope } from "../episodes/episode.js";
 import { KEPT_EPISODES } from "../episodes/reduce.js";
 import { RETENTION } from "../episodes/store.js";
 import type { RuleSettings } from "../rules/settings.js";
-import { formatDuration, SECOND } from "../text/duration.js";
+import { formatDuration, HOUR, SECOND } from "../text/duration.js";
 import { formatTime, isoTime } from "../text/time.js";
 import { findNoisiest } from "./noisiest.js";
 import type { Counts, NewCause, Summary, SummaryBlock, SummaryEpisode } from "./summary.js";
@@ -24,6 +24,7 @@ export interface SummaryInput {
   previous: Period;
   /** Absent while there is no history. */
   historyStartsAt: number | undefined;
+  historyEndsAt?: number | undefined;
   /** One for each scope. */
   items: readonly Item[];
   rules: RuleSettings;
@@ -48,7 +49,7 @@ export function summarize(input: SummaryInput): Summary {
     from: isoTime(current.from),
     to: isoTime(current.to),
     historyStartsAt: historyStartsAt === undefined ? undefined : isoTime(historyStartsAt),
-    notes: [...historyNotes(input), ...episodeNotes(input)],
+    notes: [...historyNotes(input), ...stoppedNotes(input), ...episodeNotes(input)],
     ...addUp(current.blocks),
     before: hasPrevious
       ? { from: isoTime(previous.from), complete: historyStartsAt <= previous.from, ...addUp(previous.blocks) }
@@ -69,6 +70,12 @@ function historyNotes({ current, previous, historyStartsAt }: SummaryInput): str
   if (historyStartsAt > current.from) return [`${starts}, later than asked. Executions before then are not counted.`];
   if (historyStartsAt === current.from) return [`${starts}, so there is no earlier period to compare with.`];
   return historyStartsAt > previous.from ? [`${starts}, so it has only a part of the period before.`] : [];
+}
+
+/** Checks can be an hour apart. A longer gap means that they have stopped, or are still catching up. */
+function stoppedNotes({ current, historyEndsAt }: SummaryInput): string[] {
+  if (historyEndsAt === undefined || current.to - historyEndsAt <= HOUR) return [];
+  return [`The history ends at ${formatTime(historyEndsAt)}. Executions after that are not counted.`];
 }
 
 function episodeNotes({ current, items }: SummaryInput): string[] {

@@ -17,7 +17,7 @@ it("acknowledges with one tap, remembers the name, and does not act again on a r
   await page.getByRole("button", { name: "Acknowledge" }).tap();
   await page.getByRole("status").getByText("Acknowledged by Zoë 王").waitFor();
   await page.goto(await stack.fail(5, "Reader"));
-  await page.getByRole("button", { name: "Silence 4 h" }).tap();
+  await page.getByRole("button", { name: "Silence 4 hours" }).tap();
   await page.getByRole("status").getByText("Silenced by Zoë 王 until 2026-12-01 16:05 UTC").waitFor();
   stack.moveTo(30);
   await page.reload();

@@ -91,6 +91,13 @@ describe("the summary", () => {
     expect(words(summary).join()).not.toContain("Traffic");
   });
 
+  it("says so when the checks stopped before the period's end", () => {
+    expect(summaryOf({ historyEndsAt: NOW - MINUTE }).notes).toEqual([]);
+    expect(summaryOf({ historyEndsAt: NOW - DAY }).notes).toEqual([
+      expect.stringContaining("ends at 2026-11-30 12:00"),
+    ]);
+  });
+
   it("times the episodes that were alerted in the period", () => {
     const [earlier, silenced] = [episode(-DAY, 10), episode(4 * DAY, 10, { seq: 0 })];
     const idle = episode(5 * DAY, 10, { end: { at: NOW - DAY, outcome: "no_traffic", stoppedAt: NOW - DAY } });
