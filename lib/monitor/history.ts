@@ -94,10 +94,11 @@ function pack({ from, to }: Span, cells: readonly HistoryCell[], failures: reado
   return [...blocks.values()];
 }
 
-function pagingConfig({ rules, episodes, schedule }: MonitorSettings): unknown {
+function pagingConfig({ rules, episodes, maintenance, schedule }: MonitorSettings): unknown {
   return {
     rules: { ...rules, stuckAfter: `${rules.stuckAfter}ms` },
-    episodes: { remindEvery: `${episodes.remindEvery}ms`, quietAfter: `${episodes.quietAfter}ms` },
+    episodes: Object.fromEntries(Object.entries(episodes).map(([key, duration]) => [key, `${duration}ms`])),
+    maintenance: maintenance.map((window) => ({ ...window, for: `${window.for}ms` })),
     schedule: { every: `${schedule.every}ms` },
   };
 }

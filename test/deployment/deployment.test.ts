@@ -214,6 +214,26 @@ describe("the deployed stack", () => {
     }
   });
 
+  it("archives what is over and delivered, and makes room among roles, with the permissions that it has", async () => {
+    const client = new SQSClient({ ...account.assume("Application"), useQueueUrlAsEndpoint: false });
+    const [run] = exhaustedChain("ROLE").split("\n");
+    const roles = Array.from({ length: 201 }, (_, index) => run.replace("ROLE", `job-${index}`));
+    for (const lines of [roles.slice(1), roles.slice(0, 1)]) {
+      const message = { QueueUrl: stack.output("IngestQueueUrl"), MessageBody: lines.join("\n") };
+      await account.settle(client.send(new SendMessageCommand(message)));
+    }
+
+    for (const wait of [21 * MINUTE, MINUTE]) {
+      account.advance(wait);
+      await account.fire("Tick");
+    }
+
+    const deleted = account.calls
+      .filter(({ operation }) => operation === "DeleteItem")
+      .map(({ input }) => input.Key.pk.S);
+    expect(deleted).toEqual(expect.arrayContaining(["episodes", "channel#ops", "ingest#chains"]));
+  });
+
   it("publishes the metrics that its alarms watch", () => {
     const published = account.functions.flatMap(({ metrics }) => metrics());
     const alarms = stack

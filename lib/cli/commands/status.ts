@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Status, statusSchema } from "../../monitor/status.js";
 import { shorten } from "../../redaction/shorten.js";
-import { formatDuration } from "../../text/duration.js";
+import { formatDuration, MINUTE } from "../../text/duration.js";
 import { formatCount } from "../../text/numbers.js";
 import { operate } from "../operate.js";
 import { type TargetOptions, withTargetOptions } from "../options.js";
@@ -37,12 +37,12 @@ export function formatStatus({
     `${message} Last tick: ${ago(lastTickAt)}.`,
     ...table(
       ["OPEN", "SEVERITY", "STATE", ">FOR", "WHAT", "TOP CAUSE"],
-      episodes.map(({ name, severity, state, startedAt, summary, causes }) => [
+      episodes.map(({ name, severity, state, startedAt, summary, updatedAt = at, causes }) => [
         shorten(name, 40),
         severity,
         state,
         between(startedAt, at),
-        summary,
+        Date.parse(at) - Date.parse(updatedAt) < 2 * MINUTE ? summary : `${summary} (as of ${ago(updatedAt)})`,
         shorten(causes[0]?.pattern ?? "", 60),
       ]),
     ),
