@@ -229,7 +229,7 @@ describe("the deployed stack", () => {
     }
 
     const deleted = account.calls
-      .filter(({ operation }) => operation === "DeleteItem")
+      .filter(({ needs }) => needs[0].action === "dynamodb:DeleteItem")
       .map(({ input }) => input.Key.pk.S);
     expect(deleted).toEqual(expect.arrayContaining(["episodes", "channel#ops", "ingest#chains"]));
   });
