@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { MAX_PER_BLOCK } from "../../lib/monitor/survey.js";
+import { MAX_PER_BLOCK } from "../../lib/source/summary.js";
 import { at, flow, timelines } from "../support/timeline.js";
 
 const start = timelines();
