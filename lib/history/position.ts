@@ -168,13 +168,18 @@ function advanceWatermark(position: Position, to: number): void {
 function addRange(position: Position, from: number, to: number, rows: readonly TrackedRow[]): void {
   const before = [...position.ranges.values()].find((range) => range.to === from);
   const joins = before && (rowsIn(before) + rows.length <= RANGE_ROWS || position.ranges.size >= MAX_RANGES / 2);
-  const blocks = new Map(joins ? before.blocks : []);
-  for (const row of rows) blocks.set(row.block, addTallies(blocks.get(row.block), row));
+  const blocks = tallyByBlock(rows, joins ? before.blocks : undefined);
   const range = { from: joins ? before.from : from, to, readAt: position.readTo, changedAt: position.readTo, blocks };
   position.ranges.set(range.from, range);
   if (position.ranges.size > MAX_RANGES) position.ranges.delete(Math.min(...position.ranges.keys()));
   // A recount could not tell a range's rows from late ones.
   position.recountFrom = Math.max(position.recountFrom, nextHour(to));
+}
+
+export function tallyByBlock(rows: readonly TrackedRow[], earlier?: Range["blocks"]): Range["blocks"] {
+  const blocks = new Map(earlier);
+  for (const row of rows) blocks.set(row.block, addTallies(blocks.get(row.block), row));
+  return blocks;
 }
 
 export function rowsIn({ blocks }: Pick<Range, "blocks">): number {

@@ -67,6 +67,7 @@ export async function recountDay(source: Source, now: number, options: RecountOp
       counts.failed += failed;
       counts.ignored += execution.failures - failed;
       if (state === "succeeded") counts.succeeded += count;
+      counts.estimated ||= execution.error?.estimated ?? false;
       if (execution.hasOddTime) oddRows += count;
       const hour = counts.hours?.[Math.floor((now - addedAt) / HOUR)];
       if (hour) Object.assign(hour, { total: hour.total + total, failed: hour.failed + failed });
@@ -97,7 +98,6 @@ function addFailure(counts: BlockCount, { collector, users, examples }: Failures
   );
   if (user !== undefined) users.add(user);
   if (!error) return;
-  counts.estimated ||= error.estimated ?? false;
   const fingerprint = collector.add(error.message, failures);
   if (error.ids && addedAt >= (examples.get(fingerprint)?.at ?? 0))
     examples.set(fingerprint, { at: addedAt, ids: error.ids });

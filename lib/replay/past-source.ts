@@ -60,6 +60,7 @@ export function pastSource(past: Past, replayed: Span, onRow: (row: Execution) =
       });
     },
     extent: past.extent,
+    batch: (work) => work(),
     traits: async () => ({ lateBy: 0, hasCohorts: false }),
     examine: async () => [],
   };

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import {
   BeginTransactionCommand,
   ExecuteStatementCommand,
@@ -23,8 +24,10 @@ export const ONE_PROCESS = { max_parallel_workers_per_gather: "0" };
 
 export type Value = string | number | boolean | null;
 
-/** Each statement runs in a read-only transaction of its own, which is rolled back. Failures are `SourceError`s. */
+/** Each statement runs in a read-only transaction, which is rolled back. Failures are `SourceError`s. */
 export interface Database {
+  /** The statements that `work` sends, one at a time, share a transaction. That saves three requests for each. */
+  batch<Result>(work: () => Promise<Result>): Promise<Result>;
   rows(statement: Statement): Promise<Value[][]>;
   columns(sql: string): Promise<{ name: string; type: string }[]>;
 }
@@ -35,6 +38,14 @@ const STATEMENT_TIMEOUT = 30 * SECOND;
 const RESERVE = 3 * SECOND;
 const RESUME_PAUSE = 3 * SECOND;
 const RESUME_ATTEMPTS = 30;
+
+/** A transaction holds its locks, which would keep a migration waiting, so no statement joins one that is older. */
+const LONGEST_BATCH = SECOND;
+
+interface Batch {
+  /** `deadline`: the time that was left when it began. */
+  open?: { id: string; settings: string; deadline: number } | undefined;
+}
 
 const SETTINGS = {
   transaction_read_only: "on",
@@ -56,11 +67,22 @@ export function dataApi(host: Host, redact: Redactor, deadline: () => number): D
   };
   const database = requireEnv(host, "DATABASE_NAME");
 
+  const batches = new AsyncLocalStorage<Batch>();
+
+  // The Data API ends an abandoned transaction by itself, so a failure here must not hide a result.
+  const endTransaction = async (batch: Batch): Promise<void> => {
+    const transactionId = batch.open?.id;
+    batch.open = undefined;
+    if (transactionId === undefined) return;
+    const options = { abortSignal: AbortSignal.timeout(RESERVE / 2) };
+    await client.send(new RollbackTransactionCommand({ ...cluster, transactionId }), options).catch(() => undefined);
+  };
+
   const attempt = async (statement: Statement, describe: boolean): Promise<ExecuteStatementCommandOutput> => {
     const left = Math.floor(Math.min(deadline() - RESERVE, 2 * STATEMENT_TIMEOUT));
     if (left <= 0) throw outOfTime();
     const options = { abortSignal: AbortSignal.timeout(left + SECOND) };
-    const { transactionId } = await client.send(new BeginTransactionCommand({ ...cluster, database }), options);
+    const batch = batches.getStore() ?? {};
     const execute = (
       { sql, parameters = {} }: Statement,
       includeResultMetadata = false,
@@ -69,24 +91,30 @@ export function dataApi(host: Host, redact: Redactor, deadline: () => number): D
         new ExecuteStatementCommand({
           ...cluster,
           database,
-          transactionId,
+          transactionId: batch.open?.id,
           sql,
           includeResultMetadata,
           parameters: Object.entries(parameters).map(([name, stringValue]) => ({ name, value: { stringValue } })),
         }),
         options,
       );
+
+    const settings = JSON.stringify(statement.settings ?? {});
     try {
-      const timeout = String(Math.min(left, STATEMENT_TIMEOUT));
-      await execute(setLocal({ ...SETTINGS, statement_timeout: timeout, ...statement.settings }));
-      return await execute(statement, describe);
-    } finally {
-      // The Data API ends an abandoned transaction by itself, so a failure here must not hide the result.
-      await client
-        .send(new RollbackTransactionCommand({ ...cluster, transactionId }), {
-          abortSignal: AbortSignal.timeout(RESERVE / 2),
-        })
-        .catch(() => undefined);
+      if (batch.open?.settings !== settings || batch.open.deadline - deadline() > LONGEST_BATCH) {
+        await endTransaction(batch);
+        const { transactionId } = await client.send(new BeginTransactionCommand({ ...cluster, database }), options);
+        if (!transactionId) throw new Error("The Data API began no transaction");
+        batch.open = { id: transactionId, settings, deadline: deadline() };
+        const timeout = String(Math.min(left, STATEMENT_TIMEOUT));
+        await execute(setLocal({ ...SETTINGS, statement_timeout: timeout, ...statement.settings }));
+      }
+      const result = await execute(statement, describe);
+      if (!batches.getStore()) await endTransaction(batch);
+      return result;
+    } catch (error) {
+      await endTransaction(batch);
+      throw error;
     }
   };
 
@@ -107,6 +135,10 @@ export function dataApi(host: Host, redact: Redactor, deadline: () => number): D
   };
 
   return {
+    batch(work) {
+      const batch: Batch = {};
+      return batches.run(batch, work).finally(() => endTransaction(batch));
+    },
     rows: async (statement) => ((await run(statement)).records ?? []).map((row) => row.map(toValue)),
     async columns(sql) {
       const { columnMetadata = [] } = await run({ sql: `SELECT * FROM (${sql}) q LIMIT 0` }, true);

@@ -92,6 +92,8 @@ export interface Source {
   count(span: Span, earlier?: Span): Promise<{ rows: number; earlier: Checksum }>;
   /** When the first row and the first success were added, and the number of rows, counted up to `limit`. */
   extent(span: Span, limit: number): Promise<Extent>;
+  /** The reads that `work` makes, one at a time, cost fewer requests. */
+  batch<Result>(work: () => Promise<Result>): Promise<Result>;
   /** What the job system is known to do. */
   traits(): Promise<{ lateBy: number; hasCohorts: boolean }>;
   /** Checks the connection, the tables and their data, the index on the time filter, and that the user is read-only. */

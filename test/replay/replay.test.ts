@@ -1,20 +1,16 @@
 import { execFile } from "node:child_process";
 import { createServer } from "node:http";
 import { promisify } from "node:util";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { formatReplay, register } from "../../lib/cli/commands/replay.js";
 import { parseConfig } from "../../lib/config/config.js";
 import { listen } from "../../lib/local/server.js";
-import { chapterSchema, history } from "../../lib/monitor/history.js";
-import type { Monitor } from "../../lib/monitor/monitor.js";
 import { statusSchema } from "../../lib/monitor/status.js";
-import { emptyPast } from "../../lib/replay/past.js";
-import { pastSource } from "../../lib/replay/past-source.js";
+import { monitorPast } from "../../lib/replay/past.js";
 import { replay } from "../../lib/replay/replay.js";
 import { MINUTE } from "../../lib/text/duration.js";
 import { isoTime } from "../../lib/text/time.js";
 import { runCommand } from "../support/scratch.js";
-import { openSource } from "../support/source.js";
 import { at, flow, timelines } from "../support/timeline.js";
 
 const start = timelines();
@@ -22,8 +18,7 @@ const INVALID_KEY = "Error code: 401 - invalid API key";
 
 /** Replays through the monitor's own handler, as the command does. */
 function replayOn({ monitor }, from, to, config?) {
-  const read = async (span) => chapterSchema.parse(await monitor({ action: "history", ...span }));
-  return replay({ span: { from: at(from), to: at(to) }, read, config: config && parseConfig(config) });
+  return replay({ span: { from: at(from), to: at(to) }, past: monitorPast(monitor), config: config && parseConfig(config) });
 }
 
 /** A platform whose history is all there. */
@@ -32,13 +27,6 @@ async function platformWith(executions, settings = {}) {
   platform.plan(...executions);
   await platform.moveTo(10_000);
   return platform;
-}
-
-async function readerOf({ database }, maxBytes?) {
-  const { source, close } = await openSource(database);
-  onTestFinished(close);
-  const monitor = { source, settings: parseConfig({}) } as unknown as Monitor;
-  return { source, read: (span) => history(monitor, span, maxBytes) };
 }
 
 const outage = (options = {}) => [
@@ -93,7 +81,7 @@ describe("a replay", () => {
     expect(await count({ rules: { minUsers: 2 } })).toBe(1);
     expect(await count({ rules: { ignore: [{ class: "auth" }] } })).toBe(0);
     expect(await count({ rules: { ignore: [{ pattern: "timed out" }] } })).toBe(1);
-    expect(await count({ rules: { overrides: { "Wri*": { off: ["burst", "regression"] } } } })).toBe(0);
+    expect(await count({ rules: { overrides: { "Wri*": { off: ["burst", "regression", "streak"] } } } })).toBe(0);
   });
 
   it("ticks only as often as the schedule does", async () => {
@@ -123,30 +111,28 @@ describe("a replay", () => {
     expect((await replayOn(await start(), 0, 60)).message).toMatch(/no executions/);
   });
 
-  it("comes out the same when each answer must be small", async () => {
-    const platform = await platformWith(outage());
-    const { read } = await readerOf(platform, 5_000);
-    const sizes: number[] = [];
-    const measured = async (span) => {
-      const chapter = await read(span);
-      sizes.push(JSON.stringify(chapter).length);
-      return chapter;
-    };
+  it("learns from the days before it begins", async () => {
+    const nights = Array.from({ length: 15 }, (_, day) => ({ block: "Billing", added: at(30 - (day + 1) * 1440) }));
 
-    const result = await replay({ span: { from: at(0), to: at(60) }, read: measured });
+    const { pages } = await replayOn(await platformWith([nights]), 0, 300);
 
-    expect(result).toEqual(await replayOn(platform, 0, 60));
-    expect(sizes.length).toBeGreaterThan(3);
-    expect(Math.max(...sizes)).toBeLessThan(5_100);
+    expect(pages).toMatchObject([{ name: "Billing", rules: ["missed"] }]);
   });
 
-  it("keeps exact counts when a minute's failures must be sampled", async () => {
-    const storm = { block: "Writer", added: at(4.5), error: INVALID_KEY, count: 900 };
-    const { read } = await readerOf(await platformWith([flow({ from: -20, to: 10 }), storm]), 5_000);
+  it("keeps exact counts across answers, however many rows share a millisecond", async () => {
+    const batch = { block: "Import", added: at(4.5), count: 21_000 };
 
-    const result = await replay({ span: { from: at(0), to: at(10) }, read });
+    const result = await replayOn(await platformWith([flow({ from: -20, to: 10 }), batch]), 0, 10);
 
-    expect(result).toMatchObject({ estimated: true, pages: [{ failed: 900, cause: { class: "auth", count: 900 } }] });
+    expect(result).toMatchObject({ executions: 21_100, failed: 0, pages: [] });
+  });
+
+  it("begins where the successes do, on a table that has deleted the older ones", async () => {
+    const day = flow({ from: -1440, to: 0, failing: 0.05 });
+
+    const result = await replayOn(await platformWith([day.filter(({ error, added }) => error || added > at(-60))]), -720, 0);
+
+    expect(result).toMatchObject({ pages: [], message: expect.stringContaining("seem to have been deleted") });
   });
 
   it("fails when the database does, and lists no half of a result", async () => {
@@ -156,24 +142,19 @@ describe("a replay", () => {
   });
 });
 
-it("counts history in memory as the database does", async () => {
-  const platform = await platformWith([
-    flow({ from: -1500, to: 0, perMinute: 1, failing: 0.2 }),
-    { block: "Render", added: at(-90.5), ended: at(-3.5), count: 3 },
-    { block: "Render", added: at(-20.5), status: "RUNNING", count: 4 },
-    { block: "Render", added: at(-5.5), status: "QUEUED", count: 5 },
-    { block: "Render", added: at(-30.5), status: "INCOMPLETE", count: 6 },
-    { block: "Render", added: at(-1.5), status: "TERMINATED", count: 7 },
+it("answers the history action with counts by the minute and the failures", async () => {
+  const { monitor } = await platformWith([
+    { block: "Render", added: at(0.5), ended: at(2.5), error: "boom", count: 2 },
+    { block: "Render", added: at(1.5), status: "RUNNING", count: 4 },
   ]);
-  const { source, read } = await readerOf(platform);
-  const past = emptyPast();
-  past.add(await read({ from: at(-1440), to: at(0) }));
-  const request = { now: at(0), stuckAfter: 10 * MINUTE };
-  const byId = (blocks) => Object.fromEntries(blocks.map((block) => [block.id, block]));
 
-  for (const look of ["day", "recent"] as const) {
-    expect(byId(await pastSource(past)[look](request))).toEqual(byId(await source[look](request)));
-  }
+  const answer = await monitor({ action: "history", from: at(0), to: at(10) });
+
+  const failure = [1, 3, "boom", expect.any(String)];
+  expect(answer).toMatchObject({ ok: true, from: at(0), to: at(10), sampled: false });
+  expect(answer.blocks).toEqual([
+    { id: "Render", name: "Render", cells: [[1, 3, "failed", 2], [2, null, "pending", 4]], failures: [failure, failure] },
+  ]);
 });
 
 it("warns of an end that is in the future", async () => {

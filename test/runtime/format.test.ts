@@ -40,13 +40,10 @@ describe("format 1", () => {
     const { health, cursors } = await channelStore(table, name).read();
     return [...cursors, ["health", health]];
   };
-  const monitor = async () =>
-    Object.entries({ tick: await tickSlot(table).get(), baseline: await baselineSlot(table).get() });
 
   it.each([
     ["episodes", () => itemStore(table).all()],
     ["silences", () => silenceStore(table).all()],
-    ["monitor", monitor],
     ["channel#ops", () => channel("ops")],
     ["channel#lost", () => channel("lost")],
     ["repair-runs", () => repairStore(table, 0).runs.all()],
@@ -55,6 +52,14 @@ describe("format 1", () => {
   ])("opens the partition %s whole", async (partition, read) => {
     expect(stored(partition)).not.toEqual({});
     expect(Object.fromEntries(await read())).toMatchObject(stored(partition));
+  });
+
+  it("opens the last tick, and all of the baseline that says what is usual", async () => {
+    const { tick, baseline } = stored("monitor");
+    const { perHour, pause } = baseline.traffic;
+
+    expect(await tickSlot(table).get()).toEqual({ at: tick.at });
+    expect(await baselineSlot(table).get()).toEqual({ at: baseline.at, blocks: baseline.blocks, traffic: { perHour, pause } });
   });
 
   it("opens a repair's messages and audit whole", async () => {

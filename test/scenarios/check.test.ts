@@ -34,7 +34,7 @@ describe("a check", () => {
     const result = await check(0);
 
     expect(told).toHaveLength(1);
-    expect(told[0].text).toContain("My (Writer): 67% failed (12/18) in the last 24 h");
+    expect(told[0].text).toContain("My (Writer): 67% failed (12/18) · 30 Nov 12:00 – 1 Dec 12:00 UTC");
     expect(told[0].text).toMatch(/7× auth.*Incorrect API key[\s\S]*3× timeout[\s\S]*2×.*no message/);
     expect(told[0].text).toMatch(/Users hit: 3/);
     expect(told[0].text).toMatch(/[·▁-█]{24}/);
@@ -99,7 +99,7 @@ describe("a check", () => {
     ]);
   });
 
-  it("gives no all-clear while an episode is open, and lists each on one line with its state", async () => {
+  it("lists each open episode on one line, with its state", async () => {
     const { plan, check, act } = await start();
     plan(earlier("Two\nlines", 12, "boom"));
     await check(0);
@@ -107,8 +107,8 @@ describe("a check", () => {
 
     const { message, open } = await check(2, { scheduled: true });
 
-    expect(message).toMatch(/^No block is firing, but 1 episode is open\./);
-    expect(open).toEqual(["Two lines: 100% failed (12/12) in the last 24 h (silenced)"]);
+    expect(message).toMatch(/^1 block is firing: Two lines\./);
+    expect(open).toEqual(["Two lines: 100% failed (12/12) (silenced)"]);
   });
 
   it("applies overrides by glob", async () => {
@@ -144,41 +144,6 @@ describe("a check", () => {
     const { act } = await start();
 
     await expect(act(0, event)).rejects.toThrow(message);
-  });
-});
-
-describe("a monitor that cannot see", () => {
-  it("is one episode, and leaves the blocks' as they were", async () => {
-    const { plan, tick, check, act, told, database, metrics } = await start();
-    plan(flow({ from: -5, to: 0, failing: 1 }), flow({ from: 0, to: 30 }));
-    await tick(0);
-
-    await database.exec('ALTER TABLE platform."AgentNode" RENAME "agentBlockId" TO gone');
-    await tick(1, 21, 10);
-    const blind = await check(25);
-    const status = await act(25, { action: "status" });
-    await database.exec('ALTER TABLE platform."AgentNode" RENAME gone TO "agentBlockId"');
-    await tick(26);
-
-    expect(blind).toMatchObject({ ok: false, message: expect.stringMatching(/cannot see.*agentBlockId/) });
-    expect(status.episodes.map(({ name }) => name)).toEqual(["Monitoring", "Writer"]);
-    expect(metrics.get("Heartbeat")).toBe(1);
-    expect(told.map(({ minute }) => minute)).toEqual([0, 1, 26]);
-    expect(told[1].text).toMatch(/monitor cannot see[\s\S]*agentBlockId/);
-    expect(told[2].text).toMatch(/Monitoring: recovered/);
-  });
-
-  it("tries the full day again at once, and sees again only when that works", async () => {
-    const { plan, tick, told, database } = await start();
-    plan(earlier("Writer", 12, "boom"));
-
-    await database.exec('ALTER TABLE platform."AgentGraphExecution" RENAME "userId" TO gone');
-    await tick(0, 2);
-    await database.exec('ALTER TABLE platform."AgentGraphExecution" RENAME gone TO "userId"');
-    await tick(3);
-
-    expect(told.map(({ minute }) => minute)).toEqual([0, 3]);
-    expect(told[1].text).toMatch(/Writer: 100% failed[\s\S]*Monitoring: recovered/);
   });
 });
 

@@ -1,23 +1,9 @@
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { at, flow, timelines } from "../support/timeline.js";
 
 const start = timelines();
 const minutes = (told) => told.map(({ minute }) => minute);
 const usualHours = (block = "Writer") => flow({ block, from: -240, to: 0, perMinute: 5, failing: 0.01 });
-
-/** Runs `before` ahead of each statement that the monitor sends, until the test ends. */
-function intercept(database, before: (sql: string) => unknown) {
-  const connect = database.connect.bind(database);
-  const spy = vi.spyOn(database, "connect").mockImplementation(async () => {
-    const session = await connect();
-    const run = async (sql, parameters) => {
-      await before(sql);
-      return session.run(sql, parameters);
-    };
-    return { ...session, run };
-  });
-  onTestFinished(() => spy.mockRestore());
-}
 
 describe("an outage", () => {
   it("is told within three minutes, once, and its end within twenty", async () => {
@@ -60,38 +46,30 @@ describe("an outage", () => {
     for (const minute of [0, 20, 100, 220]) await check(minute);
 
     expect(minutes(told)).toEqual([0, 20, 220]);
-    expect(told[2].text).toMatch(/100% failed \(12\/12\)[\s\S]*12×.*disk full/);
+    expect(told[2].text).toMatch(/12 executions failed in a row[\s\S]*12×.*disk full/);
     expect(told[2].text).not.toContain("503");
   });
 
-  it("does not end while executions that a busy platform's cheap look misses go on failing", async () => {
-    const { plan, tick, told, database } = await start();
-    const late = Array.from({ length: 25 }, (_, index) => ({ added: at(-300), ended: at(index - 4.5), count: 30 }));
-    plan(
-      late.map((minute) => ({ ...minute, block: "Writer", statsError: "gave up" })),
-      flow({ from: -5, to: 40 }),
-    );
-    plan({ block: "Busy", added: at(-600) });
-    await tick(-6);
-    await database.exec(`INSERT INTO platform."AgentNodeExecution"
-      SELECT n, 'run-user', 'node-Busy', 'COMPLETED', '2026-12-01 02:00' FROM generate_series(1, 50001) n`);
+  it("does not end while executions that were added hours ago go on failing", async () => {
+    const { plan, tick, told } = await start();
+    const late = Array.from({ length: 25 }, (_, index) => ({ added: at(-300), ended: at(index + 0.5), count: 30 }));
+    plan(late.map((minute) => ({ ...minute, block: "Writer", statsError: "gave up" })), usualHours(), flow({ from: 0, to: 50 }));
 
-    await tick(0, 36, 18);
+    await tick(0, 45, 15);
 
-    expect(minutes(told)).toEqual([0, 36]);
+    expect(minutes(told)).toEqual([15, 45]);
     expect(told[1].text).toMatch(/Writer: recovered.*750 failed/);
   });
 
-  it("ends without its count of failures when that cannot be read", async () => {
-    const { plan, tick, told, database } = await start();
-    plan(flow({ from: -5, to: 0, failing: 1 }), flow({ from: 0, to: 20 }));
+  it("that came and went while the monitor was down is told once, as over", async () => {
+    const { plan, tick, told } = await start();
+    plan(usualHours(), flow({ from: 0, to: 30 }), flow({ from: 30, to: 40, failing: 1 }), flow({ from: 40, to: 125 }));
+
     await tick(0);
-    intercept(database, (sql) => sql.includes("FILTER (WHERE failed)") && Promise.reject(new Error("too slow")));
+    await tick(120, 123);
 
-    await tick(15);
-
-    expect(told).toHaveLength(2);
-    expect(told[1].text).toMatch(/Writer: recovered; it lasted 5 min\n/);
+    expect(minutes(told)).toEqual([120]);
+    expect(told[0].text).toMatch(/Writer.*100 failed/);
   });
 
   it("is one message for twenty blocks with one cause", async () => {
@@ -128,8 +106,8 @@ describe("a rate", () => {
 
     expect(told).toHaveLength(2);
     expect(told[0].minute).toBeLessThanOrEqual(15);
-    expect(told[0].text).toMatch(/regression[\s\S]*warning/);
-    expect(told[1].text).toMatch(/burst[\s\S]*critical/);
+    expect(told[0].text).toMatch(/Writer: \d+% failed[\s\S]*warning/);
+    expect(told[1].text).toMatch(/Writer: \d+% failed[\s\S]*critical/);
   });
 
   it("that hovers at the threshold is one episode", async () => {
@@ -158,34 +136,18 @@ describe("ticks", () => {
     expect(await act(21, { action: "status" })).toMatchObject({ episodes: [], history: [{ outcome: "recovered" }] });
   });
 
-  it("make one full check at a time, also while the monitor cannot see", async () => {
-    const { plan, tick, check, moveTo, monitor, told, database } = await start();
-    plan(flow({ from: -5, to: 3 }));
-    let fault = () => Promise.reject(new Error("too slow"));
-    intercept(database, () => fault?.());
-    await tick(0);
-    await moveTo(2);
-    let overlapping;
-    fault = () => {
-      fault = undefined;
-      overlapping = monitor({ scheduled: true, dryRun: true, at: new Date(at(3)).toISOString() });
-    };
+  it("answer with the day at first, and then with what is new", async () => {
+    const { plan, check } = await start();
+    plan(flow({ from: -60, to: 20, failing: 0.1 }));
 
-    const full = await check(2, { scheduled: true });
+    const answers = [];
+    for (const minute of [7, 8, 18]) answers.push(await check(minute, { scheduled: true }));
 
-    expect(full.windowSeconds).toBe(86_400);
-    expect(await overlapping).toMatchObject({ windowSeconds: 900, open: [expect.stringMatching(/cannot see/)] });
-    expect(told[1].text).toContain("Monitoring: recovered");
-  });
-
-  it("read the full day once an hour", async () => {
-    const { check } = await start();
-
-    const windows = [];
-    for (const minute of [7, 8, 59, 60, 61, 125])
-      windows.push((await check(minute, { scheduled: true })).windowSeconds);
-
-    expect(windows).toEqual([86_400, 900, 900, 86_400, 900, 86_400]);
+    expect(answers.map(({ windowSeconds, blocks: [{ total, failed }] }) => [windowSeconds, total, failed])).toEqual([
+      [86_400, 670, 67],
+      [60, 10, 1],
+      [600, 100, 10],
+    ]);
   });
 });
 
@@ -210,20 +172,18 @@ describe("an open episode", () => {
 
     await tick(2, 242, 240);
 
-    expect(told[0].text).toContain("100% failed (20/20) in the last 2 min");
-    expect(told[1].text).toMatch(/100% failed \(20\/20\) while firing; not yet seen to recover/);
-    expect(told[1].text).toContain("Last hour: no execution finished");
+    expect(minutes(told)).toEqual([2, 242]);
+    for (const { text } of told) expect(text).toMatch(/100% failed \(2\d\/2\d\) · 1 Dec 1[12]:\d\d–12:0[12] UTC/);
   });
 
-  it("is closed as no traffic, not as recovered, when its block goes quiet", async () => {
-    const { plan, tick, told } = await start({ episodes: { remindEvery: "0s" } });
+  it("stays open when its block goes quiet after failing", async () => {
+    const { plan, tick, act, told } = await start({ episodes: { remindEvery: "0s" } });
     plan(flow({ from: -5, to: 0, failing: 1 }));
 
     await tick(0, 26 * 60, 120);
 
-    expect(minutes(told)).toEqual([0, 720]);
-    expect(told[1].text).toMatch(/no traffic/);
-    expect(told[1].text).not.toMatch(/recovered|resolved/);
+    expect(minutes(told)).toEqual([0]);
+    expect(await act(26 * 60, { action: "status" })).toMatchObject({ episodes: [{ name: "Writer" }] });
   });
 
   it("is told when the silence over it expires", async () => {
@@ -249,7 +209,7 @@ describe("an open episode", () => {
     await act(1, { action: "unsilence", scope: "writer" });
     await tick(2);
 
-    expect(mistyped).toEqual({ ok: false, message: "No silence has the id or scope Reader. In force: Writer." });
+    expect(mistyped).toEqual({ ok: false, message: "No silence has the id or scope Reader. The silences are 'Writer'." });
     expect(minutes(told)).toEqual([2]);
   });
 
@@ -294,7 +254,7 @@ describe("a platform", () => {
 
     await tick(0, 135, 5);
 
-    expect(minutes(told)).toEqual([10, 135]);
+    expect(minutes(told)).toEqual([5, 135]);
     expect(told[0].text).toContain("no execution has finished");
   });
 });

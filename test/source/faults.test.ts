@@ -2,14 +2,14 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { DataApiError } from "../../lib/local/data-api.js";
 import { platformSchema } from "../../lib/local/platform-schema.js";
 import { postgresEngine } from "../../lib/local/sql-engine.js";
-import { DAY, HOUR, MINUTE, SECOND } from "../../lib/text/duration.js";
+import { DAY, HOUR, SECOND } from "../../lib/text/duration.js";
 import { emptyPlatform, insertExecutions } from "../support/platform.js";
 import { freePort } from "../support/postgres.js";
-import { allFailures, openSource } from "../support/source.js";
+import { all, openSource } from "../support/source.js";
 
 const now = Date.parse("2026-12-01T12:00:00Z");
-const request = { now, stuckAfter: 10 * MINUTE, expectedPerDay: 1_000 };
-const lastDay = { by: "added", span: { from: now - DAY, to: now } };
+const lastDay = { from: now - DAY, to: now };
+const readDay = (source) => all(source.read(lastDay));
 
 let engine;
 beforeAll(async () => {
@@ -36,66 +36,75 @@ describe("a database that is slow or away", () => {
   it("is waited for while it resumes", async () => {
     const { source, slept } = await open({ before: refusing("DatabaseResumingException", 10) });
 
-    expect(await source.day(request)).toHaveLength(1);
+    expect(await readDay(source)).toHaveLength(24);
     expect(slept()).toBe(30 * SECOND);
   });
 
   it("is given up on before the deadline", async () => {
     const { source, slept } = await open({ before: refusing("DatabaseResumingException"), timeLeft: 20 * SECOND });
 
-    await expect(source.day(request)).rejects.toThrow("Aurora did not wake in time");
+    await expect(readDay(source)).rejects.toThrow("Aurora did not wake in time");
     expect(slept()).toBeLessThan(17 * SECOND);
   });
 
   it("is not asked when no time is left", async () => {
     const { source } = await open({ before: refusing("ForbiddenException"), timeLeft: SECOND });
 
-    await expect(source.day(request)).rejects.toThrow("ran out of time");
+    await expect(readDay(source)).rejects.toThrow("ran out of time");
   });
 
   it("is read in smaller slices when one times out, with the same result", async () => {
     let timeouts = 0;
     const before = ({ sql }) => {
-      const [, from, to] = /added > '(.+?)' AND added <= '(.+?)'/.exec(sql) ?? [];
-      if (Date.parse(to) - Date.parse(from) > 4 * HOUR) {
+      const [, from, to] = /"addedTime" > '(.+?)' AND \S+ <= '(.+?)'/.exec(sql) ?? [];
+      if (!sql.startsWith("EXPLAIN") && Date.parse(to) - Date.parse(from) > 4 * HOUR) {
         timeouts++;
         throw new DataApiError("StatementTimeoutException", "Too slow");
       }
     };
     const [slow, fast] = [(await open({ before })).source, (await open()).source];
 
-    expect(await slow.day(request)).toEqual(await fast.day(request));
-    expect(await allFailures(slow, lastDay, ["A"])).toEqual(await allFailures(fast, lastDay, ["A"]));
+    const summarize = (source) => all(source.summarize(lastDay, { now }));
+
+    expect(await summarize(slow)).toEqual(await summarize(fast));
+    expect(await summarize(slow)).toHaveLength(24);
     expect(timeouts).toBe(6);
   });
 
-  it("is read in as many slices as its traffic needs", async () => {
+  it("is sent the statements of one batch in one transaction, which always ends", async () => {
     const statements = [];
     const { source } = await open({ onStatement: ({ sql }) => statements.push(sql) });
+    await readDay(source);
+    statements.length = 0;
 
-    const [block] = await source.day({ ...request, expectedPerDay: 10_000_000 });
+    const failing = source.batch(async () => {
+      await source.count(lastDay);
+      await readDay(source);
+      throw new Error("Stopped");
+    });
 
-    expect(statements.filter((sql) => sql.includes("AgentNodeExecution"))).toHaveLength(4);
-    expect(block.hours.map(({ failed }) => failed)).toEqual(Array(24).fill(1));
+    await expect(failing).rejects.toThrow("Stopped");
+    expect(statements.filter((sql) => sql.includes("transaction_read_only"))).toHaveLength(1);
+    expect(await readDay(source)).toHaveLength(24);
   });
 
   it("is reported when even a minute's slice times out", async () => {
     const { source } = await open({ before: refusing("StatementTimeoutException") });
 
-    await expect(source.day(request)).rejects.toThrow("Check the database's load");
+    await expect(readDay(source)).rejects.toThrow("Check the database's load");
   });
 
   it("gets a second attempt after a passing failure to read its secret", async () => {
     const { source } = await open({ before: refusing("SecretsErrorException", 1) });
 
-    expect(await source.day(request)).toHaveLength(1);
+    expect(await readDay(source)).toHaveLength(24);
   });
 
   it("is reported when nothing listens, without the password", async () => {
     const down = postgresEngine(`postgres://monitor:hunter2@127.0.0.1:${await freePort()}/app`);
     const { source } = await open({}, {}, down);
 
-    const error = await source.day(request).catch((thrown) => thrown);
+    const error = await readDay(source).catch((thrown) => thrown);
     await down.close();
 
     expect(error.message).toMatch(/ECONNREFUSED.*Check that the database is running/);
@@ -112,7 +121,7 @@ describe("errors", () => {
   ])("say how to mend %s", async (name, mend) => {
     const { source } = await open({ before: refusing(name) });
 
-    await expect(source.recent(request)).rejects.toThrow(new RegExp(`${name}: Refused.*${mend}`));
+    await expect(readDay(source)).rejects.toThrow(new RegExp(`${name}: Refused.*${mend}`));
   });
 
   it("suspect the ARN first when the Data API is said to be off, under either name of that error", async () => {
@@ -129,7 +138,7 @@ describe("errors", () => {
     const key = `sk-${"aB3dE6gH9jK2mN5p".repeat(3)}`;
     const { source } = await open({ before: refusing("BadRequestException", 1, `Bad value ${key}`) });
 
-    const error = await source.day(request).catch((thrown) => thrown);
+    const error = await readDay(source).catch((thrown) => thrown);
 
     expect(error.message).toContain("Bad value");
     expect(error.message).not.toContain(key);

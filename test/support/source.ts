@@ -5,7 +5,7 @@ import { createRedactor } from "../../lib/redaction/redact.js";
 import type { Host } from "../../lib/runtime/host.js";
 import { dataApiSource } from "../../lib/source/data-api-source.js";
 import { sourceSchema } from "../../lib/source/settings.js";
-import type { Failure, FailureRequest, Source } from "../../lib/source/source.js";
+import type { Execution, Source, Span } from "../../lib/source/source.js";
 
 /** The real source, through the real SDK and the bridge. Its clock moves only when it sleeps. */
 export async function openSource(
@@ -33,10 +33,13 @@ export async function openSource(
   return { source, close: api.close, slept: () => slept };
 }
 
-/** Every failure of these blocks in the window, or a share of them. */
-export async function allFailures(source: Source, window: FailureRequest["window"], ids: string[], share = 1) {
-  const blocks = new Map(ids.map((id) => [id, { expected: 0, share, users: true }]));
-  const failures: Failure[] = [];
-  for await (const page of source.failures({ window, blocks })) failures.push(...page);
-  return failures;
+export async function all(pages: AsyncIterable<Execution[]>) {
+  const executions: Execution[] = [];
+  for await (const page of pages) executions.push(...page);
+  return executions;
+}
+
+/** The rows added in the span that have failed attempts, read one by one. */
+export async function failuresIn(source: Source, span: Span) {
+  return (await all(source.read(span))).filter(({ failures }) => failures > 0);
 }

@@ -1,6 +1,6 @@
 /** One read: from where the position stands up to a time. */
 import { MAX_BLOCKS, type Progress } from "../../history/history.js";
-import { MAX_FOLLOWED, type Position } from "../../history/position.js";
+import { MAX_FOLLOWED, type Position, tallyByBlock } from "../../history/position.js";
 import type { Slice } from "../../history/slice.js";
 import { ownWords } from "../../redaction/redacted.js";
 import { type Checksum, isFinished, type Source, type Span } from "../../source/source.js";
@@ -42,23 +42,24 @@ export interface SliceRead {
  */
 type Period = "present" | "past" | "unrated";
 
-export async function readSlice(
-  reader: SliceReader,
-  progress: Progress,
-  to: number,
-  period: Period,
-): Promise<SliceRead> {
+export function readSlice(reader: SliceReader, progress: Progress, to: number, period: Period): Promise<SliceRead> {
+  return reader.source.batch(() => readAndCount(reader, progress, to, period));
+}
+
+async function readAndCount(reader: SliceReader, progress: Progress, to: number, period: Period): Promise<SliceRead> {
   const { source, policyOf } = reader;
   const { position, blocks } = progress;
   const trailing = { from: position.watermark, to: position.readTo };
   const { rows, earlier } = await source.count({ from: position.readTo, to }, trailing);
-  const summarized = rows > MAX_ROWS;
+  const isBulkCommit = earlier.rows - position.checksum.rows > MAX_ROWS;
+  const summarized = rows > MAX_ROWS || isBulkCommit;
   const heldBack =
-    summarized && period === "present" ? Math.floor(((to - position.readTo) * 0.8 * MAX_ROWS) / rows) : 0;
+    rows > MAX_ROWS && period === "present" ? Math.floor(((to - position.readTo) * 0.8 * MAX_ROWS) / rows) : 0;
   const span = { from: position.readTo, to: heldBack >= SECOND ? to - heldBack : to };
 
   const reading = startReading(source, position, namePool(blocks, MAX_BLOCKS), span.to);
-  if (!isSame(earlier, position.checksum)) await readTrailingRows(reading, trailing);
+  if (isBulkCommit) await readTrailingSummary(reading, trailing);
+  else if (!isSame(earlier, position.checksum)) await readTrailingRows(reading, trailing);
   if (summarized) await readSummary(reading, span);
   else if (rows > 0) countRows(reading, await collect(reading, source.read(span)));
   if (period === "unrated") addOutcomes(reading, reading.outcomes.splice(0), false);
@@ -98,6 +99,18 @@ async function readTrailingRows(reading: Reading, trailing: Span): Promise<void>
   const { source, position } = reading;
   countRows(reading, await collect(reading, source.read(trailing)));
   noteDeleted(reading, position.finished.values());
+}
+
+/** So many rows were committed at once that the whole span is followed by its counts from now on. */
+async function readTrailingSummary(reading: Reading, trailing: Span): Promise<void> {
+  const { source, position, now } = reading;
+  const tracked = [...position.finished.values(), ...position.followed.values()].filter(({ addedAt }) => addedAt > trailing.from);
+  for (const { key } of tracked) {
+    reading.seen.add(key);
+    reading.dropped.push(key);
+  }
+  const before = { ...trailing, readAt: now, changedAt: now, blocks: tallyByBlock(tracked) };
+  countRange(reading, trailing, await collect(reading, source.summarize(trailing, { now })), before);
 }
 
 async function readSummary(reading: Reading, span: Span): Promise<void> {

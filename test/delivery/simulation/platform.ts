@@ -1,8 +1,8 @@
 /** What goes wrong in one schedule: blocks that fail for a while, and a model chain that reports its runs. */
-import { ownWords } from "../../../lib/redaction/redacted.js";
-import { FULL_MINUTES, HOURS, RECENT_MINUTES, type Source } from "../../../lib/source/source.js";
+import { checksumOf, type Source, type Span } from "../../../lib/source/source.js";
 import { MINUTE } from "../../../lib/text/duration.js";
 import { NOON } from "../../support/ingest.js";
+import { executionOf } from "../../support/past.js";
 import type { Invocation } from "./scheduler.js";
 
 /** In minutes after noon. Every execution that finishes in `(from, to]` fails. */
@@ -12,42 +12,43 @@ export interface Outage {
   to: number;
 }
 
-const PER_MINUTE = 40;
+const PER_MINUTE = 20;
 const BEGAN = -5;
 
 export const minutesAt = (time: number) => Math.floor((time - NOON) / MINUTE);
 
 export function sourceOf(outages: readonly Outage[], { io }: Invocation): Source {
-  const counts = (block: string, after: number, until: number) => {
-    const { from, to } = outages.find((outage) => outage.block === block);
-    const total = PER_MINUTE * Math.max(0, until - Math.max(after, BEGAN));
-    const failed = PER_MINUTE * Math.max(0, Math.min(until, to) - Math.max(after, from));
-    return { total, finished: total, succeeded: total - failed, failed, overdue: 0, slow: 0 };
-  };
-  const stats = (now: number, minutes: number, hours: number) =>
-    outages.map(({ block }) => {
-      const cells = (count: number, size: number) => {
-        const last = minutesAt(now);
-        const result = [];
-        for (let index = 0; index < count; index++) {
-          result.push(counts(block, last - (index + 1) * size, last - index * size));
-        }
-        return result;
-      };
-      const byHour = hours > 0 ? cells(hours, 60) : undefined;
-      return { id: block, name: ownWords(block), overdue: 0, minutes: cells(minutes, 1), hours: byHour };
-    });
+  const spacing = MINUTE / PER_MINUTE;
+  const timeOf = (index: number) => NOON + BEGAN * MINUTE + (index + 0.5) * spacing;
+  const countUpTo = (time: number) => Math.max(0, Math.floor((time - timeOf(0)) / spacing) + 1);
+  const timesIn = ({ from, to }: Span) =>
+    Array.from({ length: countUpTo(to) - countUpTo(from) }, (_, index) => timeOf(countUpTo(from) + index));
+  const rowsIn = (span: Span) =>
+    outages.flatMap(({ block, from, to }, index) =>
+      timesIn(span).map((time) => {
+        const fails = time > NOON + from * MINUTE && time <= NOON + to * MINUTE;
+        const row = executionOf({ block, added: time, ended: time, error: fails ? "ReadTimeout" : undefined });
+        return { ...row, key: time + index };
+      }),
+    );
+  async function* read(span: Span) {
+    yield await io(() => rowsIn(span));
+  }
 
   return {
-    recent: ({ now }) => io(() => stats(now, RECENT_MINUTES, 0)),
-    day: ({ now }) => io(() => stats(now, FULL_MINUTES, HOURS)),
-    async *failures({ window: { span }, blocks }) {
-      const sample = { message: ownWords("ReadTimeout"), addedAt: span.to, finishedAt: span.to };
-      yield await io(() => [...blocks.keys()].map((block) => ({ block, ...sample })));
-    },
-    countSince: (since, _by, now) =>
-      io(() => new Map([...since].map(([block, from]) => [block, counts(block, minutesAt(from), minutesAt(now))]))),
-    async *history() {},
+    read,
+    summarize: read,
+    async *lookUp() {},
+    count: (span, earlier) =>
+      io(() => {
+        const times = earlier ? timesIn(earlier) : [];
+        const sum = times.reduce((all, time) => all + checksumOf(time), 0);
+        const each = outages.length;
+        return { rows: timesIn(span).length * each, earlier: { rows: times.length * each, sum: sum * each } };
+      }),
+    extent: (span) => io(() => ({ rows: timesIn(span).length * outages.length, firstAt: timeOf(0) })),
+    batch: (work) => work(),
+    traits: async () => ({ lateBy: 0, hasCohorts: false }),
     examine: async () => [],
   };
 }

@@ -9,7 +9,9 @@ import { bindChannel } from "../../../lib/delivery/bound-channel.js";
 import { type Delivery, deliver } from "../../../lib/delivery/deliver.js";
 import type { Episode, Scope } from "../../../lib/episodes/episode.js";
 import { ingestEvents } from "../../../lib/ingest/ingest.js";
-import { check } from "../../../lib/monitor/check.js";
+import { tableHistoryStore } from "../../../lib/history/store.js";
+import { blockPolicies } from "../../../lib/monitor/block-policy.js";
+import { runCheck } from "../../../lib/monitor/run-check.js";
 import { monitorSettingsSchema } from "../../../lib/monitor/settings.js";
 import { ack } from "../../../lib/monitor/silence.js";
 import { createRedactor } from "../../../lib/redaction/redact.js";
@@ -138,6 +140,20 @@ export async function simulate(seed: number, { plant = {}, only }: Options = {})
     },
   });
 
+  // As on Lambda, a check finds the history in memory if the last one in its container ended well.
+  const policies = blockPolicies(settings);
+  const idleContainers = [];
+  async function checkIn(invocation: Invocation) {
+    const parts = partsOf(invocation);
+    const container = idleContainers.pop() ?? { table: {} };
+    Object.assign(container.table, parts.table);
+    container.history ??= tableHistoryStore(container.table, (block) => policies.policyOf(block).rules);
+    const monitor = { ...parts, policies, history: container.history, written: {} };
+    const result = await runCheck(monitor, { scheduled: true, dryRun: false, hours: false });
+    idleContainers.push(container);
+    return result;
+  }
+
   // A failed wake-up is not redelivered here, which is harsher than SQS: the next tick must make up for it.
   function wakeNotifiers() {
     for (const channel of channels) {
@@ -171,7 +187,7 @@ export async function simulate(seed: number, { plant = {}, only }: Options = {})
   const tick = () =>
     time.invoke(async (invocation) => {
       const at = minutesAt(time.now);
-      const { ok } = await check(partsOf(invocation), { scheduled: true, dryRun: false, hours: false });
+      const { ok } = await checkIn(invocation);
       for (const { block, from, to } of outages) if (ok && from < at && at <= to) seenFailing.add(block);
     });
 

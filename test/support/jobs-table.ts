@@ -1,0 +1,101 @@
+/** The real check on a job table whose rows change with the time, and a state table that a test can interfere with. */
+import { onTestFinished } from "vitest";
+import { parseConfig } from "../../lib/config/config.js";
+import { loadEpisodes } from "../../lib/episodes/recorder.js";
+import { tableHistoryStore } from "../../lib/history/store.js";
+import { readTotals } from "../../lib/history/totals.js";
+import { blockPolicies } from "../../lib/monitor/block-policy.js";
+import { runCheck } from "../../lib/monitor/run-check.js";
+import { createRedactor } from "../../lib/redaction/redact.js";
+import { NO_TELEMETRY } from "../../lib/runtime/host.js";
+import { memoryTable } from "../../lib/runtime/memory-table.js";
+import { DAY, MINUTE } from "../../lib/text/duration.js";
+import { openSource } from "./source.js";
+
+export const NOON = Date.parse("2026-12-01T12:00:00Z");
+export const at = (minute: number) => NOON + minute * MINUTE;
+
+/** Times are minutes after noon. A row is there from `committed` to `deleted`, and running until `ended`. */
+const SCHEMA = `
+  DROP TABLE IF EXISTS plan, clock;
+  CREATE TABLE clock AS SELECT 0::float8 AS now;
+  CREATE TABLE plan (
+    id serial, name text, added float8, ended float8, error text, committed float8, deleted float8, finished_at timestamptz,
+    added_at timestamptz GENERATED ALWAYS AS (to_timestamp(${NOON / 1000} + added * 60)) STORED);
+  CREATE INDEX ON plan (added_at)`;
+
+const queryOf = (withIds: boolean) => `
+  SELECT ${withIds ? "id," : ""} name, added_at, error,
+    CASE WHEN ended <= (TABLE clock) THEN coalesce(finished_at, to_timestamp(${NOON / 1000} + ended * 60)) END AS finished_at,
+    CASE WHEN ended IS NULL OR ended > (TABLE clock) THEN 'running' WHEN error IS NULL THEN 'ok' ELSE 'failed' END AS outcome
+  FROM plan WHERE coalesce(committed, added) <= (TABLE clock) AND coalesce(deleted, 'infinity') > (TABLE clock)`;
+
+export async function jobsTable(engine, { withIds = true, config = {}, api = {} } = {}) {
+  await engine.exec(SCHEMA);
+  const written = { source: { type: "sql", query: queryOf(withIds) }, ...config };
+  const { source, close } = await openSource(engine, written.source, api);
+  onTestFinished(close);
+  const settings = { ...parseConfig(written), recipients: [] };
+  const state = { table: memoryTable() };
+  let now = NOON;
+
+  /** One Lambda container. `wrap` comes between it and the state table. */
+  const container = (wrap = (table) => table, overrides = {}) => {
+    const [table, policies] = [wrap(state.table), blockPolicies(settings)];
+    const monitor = {
+      settings,
+      written,
+      table,
+      source,
+      policies,
+      history: tableHistoryStore(table, (block) => policies.policyOf(block).rules),
+      wake: async () => {},
+      redact: createRedactor(),
+      clock: { now: () => now, sleep: async () => {} },
+      telemetry: NO_TELEMETRY,
+      ...overrides,
+    };
+    const check = (request = {}) => runCheck(monitor, { scheduled: true, dryRun: false, hours: false, ...request });
+    return { check, history: async () => (await monitor.history.load()).history };
+  };
+  const moveTo = async (minute: number) => {
+    now = Math.round(at(minute));
+    await engine.query("UPDATE clock SET now = $1", [minute]);
+  };
+  const warm = container();
+
+  return {
+    state,
+    container,
+    moveTo,
+    history: warm.history,
+    /** A SELECT of name, added, ended and error, then perhaps committed, deleted and finished_at. */
+    async add(select: string, more = "") {
+      await engine.exec(`INSERT INTO plan (name, added, ended, error${more && `, ${more}`}) ${select}; ANALYZE plan`);
+    },
+    /** Returns the last answer. */
+    async tick(from: number, to = from, step = 1, request = {}) {
+      let answer;
+      for (let minute = from; minute <= to; minute += step) {
+        await moveTo(minute);
+        answer = await warm.check(request);
+      }
+      return answer;
+    },
+    /** Every episode that has been announced. */
+    async episodes() {
+      const items = await (await loadEpisodes({ table: state.table, settings, telemetry: NO_TELEMETRY }, now)).allItems();
+      return items.flatMap(({ scope, episodes }) => episodes.filter(({ seq }) => seq > 0).map((one) => ({ name: scope.name, ...one })));
+    },
+    async remembered() {
+      const { blocks } = await readTotals(state.table, { from: NOON - 30 * DAY, to: NOON + 30 * DAY });
+      return Object.fromEntries(blocks.map(({ name, total, failed }) => [name, { total, failed }]));
+    },
+    /** Of all that has ended by now, deleted or not. */
+    async recount() {
+      const { rows } = await engine.query(`
+        SELECT name, count(*)::int AS total, count(error)::int AS failed FROM plan WHERE ended <= (TABLE clock) GROUP BY 1`);
+      return Object.fromEntries(rows.map(({ name, ...counts }) => [name, counts]));
+    },
+  };
+}
