@@ -19,7 +19,7 @@ export interface Inspection extends Discovery {
 /** What `init --database-url` finds. */
 export async function inspectDatabase(url: string, now: number): Promise<Inspection> {
   if (!/^postgres(ql)?:\/\//.test(url)) {
-    throw new UsageError("--database-url takes a URL such as postgres://user@localhost:5432/database.");
+    throw new UsageError("--database-url takes a URL such as postgres://localhost:5432/database.");
   }
   const redact = createRedactor();
   const engine = postgresEngine(url);

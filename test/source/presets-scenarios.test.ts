@@ -36,8 +36,8 @@ describe("AutoGPT's cases", () => {
   const notCritical = ["one-user", "wallet"];
   const alerts = {
     "dry-runs": /ExtractWebsiteContentBlock/,
-    "error-but-completed": /AITextGeneratorBlock[^]*Input data missing or mismatch/,
-    "runs-fail": /Runs[^]*output content moderation/,
+    "error-but-completed": /AITextGeneratorBlock.*Input data missing or mismatch/s,
+    "runs-fail": /Runs.*output content moderation/s,
   };
 
   it("are all here", () => {
@@ -50,10 +50,10 @@ describe("AutoGPT's cases", () => {
     expect((await play(name)).text).toBe("");
   });
 
-  it.each(notCritical)("%s sends no critical alert", async (name) => {
+  it.each(notCritical)("%s is only a warning", async (name) => {
     const { status } = await play(name);
 
-    expect(status.episodes.filter(({ severity }) => severity === "critical")).toEqual([]);
+    expect(status.episodes).toMatchObject([{ severity: "warning" }]);
   });
 
   it.each(Object.entries(alerts))("%s sends one alert", async (name, words) => {
