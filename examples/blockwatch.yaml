@@ -1,6 +1,7 @@
 # Every kind of channel that can be deployed, and most other keys. The ARNs and addresses are made up.
 # Every key is optional: `blockwatch init` writes a smaller file to start from.
 name: Blockwatch
+installation: production
 
 database:
   clusterArn: arn:aws:rds:us-east-1:111122223333:cluster:platform
@@ -20,6 +21,13 @@ channels:
   team:
     type: slack
     url: { parameter: /blockwatch/slack }
+  office:
+    type: teams
+    url: { secret: blockwatch/teams }
+  group:
+    type: telegram
+    token: { secret: blockwatch/telegram }
+    chat: -1001234567890
   shanghai:
     type: dingtalk
     url: { secret: blockwatch/dingtalk, key: url }
@@ -30,6 +38,7 @@ channels:
   pager:
     type: pagerduty
     routingKey: { secret: blockwatch/pagerduty }
+    apiKey: { secret: blockwatch/pagerduty-api }
   mail:
     type: email
     from: Blockwatch <blockwatch@example.com>

@@ -32,7 +32,7 @@ rules:
 # Where alerts go. Until there is a channel, nobody is told. Try each with \`blockwatch test\`.
 # A secret is never written here, only the place where it is kept. That is { secret: NAME } in
 # Secrets Manager, { parameter: /name } in Parameter Store or, for local runs, { env: NAME }.
-# The other types are slack, dingtalk, ntfy, webhook, sentry, eventbridge and desktop.
+# The other types are slack, teams, telegram, dingtalk, ntfy, webhook, sentry, eventbridge and desktop.
 # channels:
 #   ops:
 #     type: discord

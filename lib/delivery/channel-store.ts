@@ -10,6 +10,7 @@ import { DAY } from "../text/duration.js";
 const cursorSchema = z.object({
   type: z.literal("cursor"),
   at: z.number(),
+  /** What was last sent of each episode. */
   told: z.array(
     z.object({
       id: z.string(),

@@ -51,7 +51,7 @@ export type Recipient = z.output<typeof recipientSchema>;
 /** What a route looks at. */
 export type Routable = Pick<Episode, "severity" | "rules" | "audience"> & { evidence: Pick<Evidence, "labels"> };
 
-/** Tells each fallback channel of the other routes, so that its notifier can decide alone. */
+/** Gives each fallback channel the other routes, so that its notifier can decide alone. */
 export function withFallbacks<Channel extends Recipient>(channels: readonly Channel[]): Channel[] {
   const fallbackFor = channels.filter(({ route }) => !route.fallback);
   return channels.map((channel) => (channel.route.fallback ? { ...channel, fallbackFor } : channel));

@@ -8,7 +8,7 @@ const PLANTED_SCHEDULES = Math.min(200, schedules);
 const VIOLATIONS_SHOWN = 20;
 
 const started = performance.now();
-const totals = { calls: 0, faults: 0, episodes: 0, posts: 0, repeats: 0, violations: 0 };
+const totals = { calls: 0, faults: 0, episodes: 0, archived: 0, posts: 0, repeats: 0, violations: 0 };
 for (let done = 1; done <= schedules; done++) {
   const { violations, counts } = await simulate(firstSeed + done - 1);
   for (const [name, count] of Object.entries(counts)) totals[name] += count;

@@ -82,12 +82,12 @@ describe("discord", () => {
     expect(server.messages[0].text).toContain("Runbook <https://example.com/a_%28b%29?c=1&d=2>");
   });
 
-  test("starts a thread in a forum, and says so when it has not been told of the forum", async () => {
-    const told = await connected("discord", { options: { forum: true }, settings: { forum: true } });
-    const untold = await connected("discord", { options: { forum: true } });
+  test("starts a thread in a forum, and says so when the config does not name the forum", async () => {
+    const configured = await connected("discord", { options: { forum: true }, settings: { forum: true } });
+    const unconfigured = await connected("discord", { options: { forum: true } });
 
-    expect(await told.tell([alert("x".repeat(200))])).toEqual([{ result: "sent" }]);
-    expect(await untold.tell([alert()])).toEqual([
+    expect(await configured.tell([alert("x".repeat(200))])).toEqual([{ result: "sent" }]);
+    expect(await unconfigured.tell([alert()])).toEqual([
       { result: "broken", reason: expect.stringContaining("forum: true") },
     ]);
   });

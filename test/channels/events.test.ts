@@ -16,7 +16,7 @@ describe("sentry", () => {
     expect(server.received[0].extra.alerts).toHaveLength(200);
   });
 
-  test("counts an alert as told after its last cause, and a repeat adds no event", async () => {
+  test("counts an alert as sent after its last cause, and a repeat adds no event", async () => {
     const { tell, render, server } = await connected("sentry");
 
     await tell([twoCauses]);

@@ -83,10 +83,10 @@ test.each(EVERY_SERVICE)(
     const property = fc.asyncProperty(anyAlerts, async (alerts) => {
       const posts = render(alerts);
 
-      const told = posts.flatMap((post) => post.alerts);
+      const sent = posts.flatMap((post) => post.alerts);
       const byScope = (list) =>
         list.map((one) => [scopeKey(one.scope), one.id]).sort(([a], [b]) => Number(a > b) - Number(a < b));
-      expect(byScope(told)).toEqual(byScope(alerts));
+      expect(byScope(sent)).toEqual(byScope(alerts));
       if (CHATS.includes(service)) expect(posts.length).toBeLessThanOrEqual(5);
 
       // Where there is a call for each alert, the calls for the copies of one scope are alike.

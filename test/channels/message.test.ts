@@ -58,6 +58,7 @@ describe("one alert", () => {
   test.each([
     ['Error code: 503 - {"error": {"message": "Overloaded", "type": "api_error"}}', undefined],
     ["{'error': {'code': 503, 'message': 'Overloaded'}}", undefined],
+    ["<html><head><title>503 Overloaded</title></head></html>", undefined],
     ["HTTP 503: overloaded.", undefined],
     ['Summarize failed: {"message": "Overloaded"}', "Summarize failed: …"],
     ["503 Overloaded in eu-west-1", "503 Overloaded in eu-west-1"],

@@ -40,7 +40,7 @@ test("an incident is acknowledged and resolved only with the last of its episode
   expect(states(server)).toEqual(["resolved"]);
 });
 
-test("a missed episode is told at the lowest urgency, and counts as told only once it is resolved", async () => {
+test("a missed episode is sent at the lowest urgency, and counts as sent only once it is resolved", async () => {
   const { tell, render, server } = await connected("pagerduty");
 
   await tell([alert("A", "missed")]);
@@ -66,7 +66,7 @@ test("a missed episode neither closes nor quietens an incident that goes on", as
   expect(server.incidents).toMatchObject(Array(2).fill({ state: "triggered", severity: "critical" }));
 });
 
-test("an episode that was acknowledged before it was told ends up acknowledged", async () => {
+test("an episode that was acknowledged before it was sent ends up acknowledged", async () => {
   const { tell, server } = await connected("pagerduty");
 
   await tell([alert("A", "opened", { acknowledged: { at: NOW } })]);

@@ -82,7 +82,7 @@ describe("a mistake", () => {
     ["rules:\n\tthreshold: 1", /line 2, column 1: Tabs are not allowed/],
     ["name: A\n---\nname: B", /line 2, column 1: --- begins a second document/],
     ["chains: { cooldown: 60 }", /chains\.cooldown: expected a duration with a unit/],
-    ["channels: { ops: { type: teams } }", /channels\.ops\.type: expected one of discord, email, slack/],
+    ["channels: { ops: { type: carrier-pigeon } }", /channels\.ops\.type: expected one of discord, email, slack/],
     ["channels: [discord]", /channels: expected names with their settings/],
     ["deploy: { dashboard: no }", /deploy\.dashboard: expected true or false/],
     ["database: { clusterArn: '' }", /clusterArn: must not be empty\n {2}database\.secretArn: is required/],

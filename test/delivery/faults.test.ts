@@ -21,7 +21,7 @@ function answering(stack, name, answers) {
   return times;
 }
 
-describe("a service that asks for patience", () => {
+describe("a service that asks for a wait", () => {
   it.each([
     ["Retry-After", "webhook", { status: 429, headers: { "retry-after": "7" } }, 7 * SECOND],
     ["Retry-After on a 503", "webhook", { status: 503, headers: { "retry-after": "7" } }, 7 * SECOND],
@@ -80,7 +80,7 @@ describe("a service that asks for patience", () => {
 });
 
 describe("a service that fails", () => {
-  it("is tried after growing, jittered pauses, for days, and then told once", async () => {
+  it("is tried after growing, jittered pauses, for days, and then sent one copy", async () => {
     const stack = await deployment({ hook });
     const times = answering(stack, "hook", Array(20).fill({ status: 500 }));
     await stack.fail("Block7");
@@ -218,7 +218,7 @@ describe("a broken channel", () => {
     expect([footer, ...rest]).toEqual([expect.stringMatching(/^Blockwatch · id /)]);
   });
 
-  it("is told how many episodes were too old to keep", async () => {
+  it("hears how many episodes were too old to keep", async () => {
     const stack = await deployment({ chat });
     for (let episode = 0; episode < 34; episode++) {
       stack.clock.set(minute(episode));

@@ -45,7 +45,7 @@ describe("the test action", () => {
     expect(stack.heard("other")).toEqual([]);
   });
 
-  it("has a mended channel catch up at once, and not at its next probe", async () => {
+  it("has a fixed channel catch up at once, and not at its next probe", async () => {
     const stack = await deployment({ hook });
     stack.services.hook.failNext({ status: 401 });
     await stack.fail("Block7");

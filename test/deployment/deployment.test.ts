@@ -35,6 +35,8 @@ beforeAll(async () => {
   servers = {
     ops: await startDiscord(),
     team: await services.startSlack(),
+    office: await services.startTeams(),
+    group: await services.startTelegram(),
     shanghai: await services.startDingtalk({ secret: robotSecret, now: () => account.now() }),
     phone: await services.startNtfy(),
     pager: await services.startPagerduty(),
@@ -47,6 +49,9 @@ beforeAll(async () => {
   secrets = {
     Discord: servers.ops.url,
     "/blockwatch/slack": servers.team.url,
+    "blockwatch/teams": `${servers.office.url}\n`,
+    "blockwatch/telegram": `${servers.group.botToken}\n`,
+    "blockwatch/pagerduty-api": servers.pager.apiKey,
     "blockwatch/dingtalk": JSON.stringify({ url: servers.shanghai.url, secret: robotSecret }),
     "/blockwatch/ntfy": servers.phone.url,
     "blockwatch/pagerduty": servers.pager.routingKey,
@@ -57,10 +62,11 @@ beforeAll(async () => {
   };
 
   stack = synthesize((scope) => {
-    const { ops, pager, relay } = example.channels;
+    const { ops, group, pager, relay } = example.channels;
     const channels = {
       ...example.channels,
       ops: { ...ops, url: { secret: new Secret(scope, "Token", { secretName: "Discord" }).secretArn } },
+      group: { ...group, endpoint: servers.group.endpoint },
       pager: { ...pager, endpoint: servers.pager.url },
       relay: { ...relay, smtp: { ...relay.smtp, host: servers.relay.host, port: servers.relay.port, ca: tls.cert } },
     };

@@ -1,7 +1,7 @@
 import type { Cause } from "../../causes/cause.js";
 
-/** JSON, or a Python dict: an opening brace and then a key. */
-const RAW_RESPONSE = /\{\s*\\?["'][\w.$@-]+\\?["']\s*:/;
+/** The start of JSON, of a Python dict, or of an HTML or XML page. */
+const RAW_RESPONSE = /\{\s*\\?["'][\w.$@-]+\\?["']\s*:|<(?:!doctype|html|\?xml)\b/i;
 const PLACEHOLDER = /<\w+>/g;
 const FILLER = ["error", "code", "status", "http", "body", "response"];
 

@@ -93,10 +93,10 @@ export function service(type: ChannelType<unknown, unknown>, roll: Dice, time: S
     const { id, transition, episode } = alert;
     const key = scopeKey(alert.scope);
     const before = latest.get(episode.id);
-    if (recorded.has(id)) complain("repeated", `${key} ${id} was told again after it was recorded`);
+    if (recorded.has(id)) complain("repeated", `${key} ${id} was sent again after it was recorded`);
     if (self.heard.has(id)) self.repeats++;
     if (!before && !["opened", "missed", "notice"].includes(transition)) {
-      complain("out of order", `${key} ${id} was ${transition} before it was told as firing`);
+      complain("out of order", `${key} ${id} was ${transition} before it was sent as firing`);
     }
     if (before && before.episode.seq > episode.seq) complain("out of order", `${key} ${id} came after ${before.id}`);
     // What a service refuses must not hold up what follows, so it alone may come late.
