@@ -58,7 +58,8 @@ export function readJsonBody(text: string): Body | undefined {
       // One reply blames "messages" and the next "messages.role": the first is the vaguer, not another cause.
       if (name === "param" && code.includes(".")) body.codes.push(code.slice(0, code.indexOf(".")));
       body.codes.push(code);
-    } else if (/[\p{L}]/u.test(value)) messages[MESSAGE_FIELDS.findIndex((field) => field.test(name))]?.push(value);
+    } else if (/\p{L}/u.test(value) && value !== "[redacted]")
+      messages[MESSAGE_FIELDS.findIndex((field) => field.test(name))]?.push(value);
   });
 
   body.codes = body.codes.filter((code) => !/^(?:|error|fail(?:ed|ure)?)$/i.test(code));

@@ -122,7 +122,7 @@ export const DECISIVE: readonly Rule[] = [
     "invalid_input",
     NEEDS_A_PERSON,
     "The provider's content policy refused this input. Change the prompt.",
-    "content (?:management )?(?:policy|filter)|safety (?:system|filter|settings)|blocked due to safety|moderation",
+    "content (?:management )?(?:policy|filter)|safety (?:system|filter|settings)|blocked due to safety|moderation|(?:finish|block) reason\\W{1,4}(?:safety|recitation|prohibited)",
   ),
   rule(
     "connection",
@@ -150,6 +150,7 @@ export const DECISIVE: readonly Rule[] = [
     "locate credentials|authentication (?:fail|error|required)|auth fail|unauthori[sz]ed|unauthenticated",
     "not auth(?:ed|enticated)|wrongpass|noauth|login failed|signature does not match",
     "invalid (?:session|client|login)\\b|account (?:\\w+ ){0,3}(?:inactive|deactivated|disabled|suspended|locked)|aadsts\\d|secret (?:\\w+ ){0,2}expired|re ?authenticate",
+    "(?:credentials?|api ?key) (?:\\S+ ){0,12}not (?:found|configured|provided)",
     ...IN_OTHER_LANGUAGES.auth,
   ),
   rule(
@@ -188,6 +189,12 @@ export const DECISIVE: readonly Rule[] = [
     ...IN_OTHER_LANGUAGES.connection,
   ),
   rule(
+    "unknown",
+    NEEDS_A_PERSON,
+    "The process or its store ran out of memory or disk. Give it more, or make the job smaller.",
+    "oom (?:killed|command)|sigkill|no space left|enospc|heap (?:space|out of memory)|^(?:out of )?memory error",
+  ),
+  rule(
     "upstream",
     NEEDS_A_PERSON,
     "The model server cannot run this model. Check its memory and its log.",
@@ -217,6 +224,7 @@ export const SUGGESTIVE: readonly Rule[] = [
     "(?:not|failed to|unable to|can't|couldn't) (?:connect|reach|resolve host|establish)|fetch failed",
     "failed to fetch$|network error|too many (?:clients|connections)|ssl|tls handshake|premature close",
     "unexpected eof|incomplete (?:chunked )?read|gone away|missing finish reason|(?:stream|request) ended (?:without|before|unexpectedly|prematurely)",
+    "connection slots|connection to server .{1,100} failed|pool (?:is )?(?:exhausted|full)|unreachable|network (?:request )?fail",
   ),
   rule(
     "upstream",
@@ -243,6 +251,7 @@ export const SUGGESTIVE: readonly Rule[] = [
     "(?:syntax|function clause|case clause|match|no method|undefined function|stack overflow|no class def found|overflow) error|class not found|stop iteration",
     "unknown column|no such (?:table|column)|uninitialized constant|interface conversion|concurrent map|closed channel|assertion failed|illegal invocation|invalid (?:array|string) length",
     "has no (?:field|member|setter)|is not awaitable|cannot (?:reuse|schedule new)|greenlet spawn|not bound to a session|maximum update depth|headers after they are sent",
+    "has no attribute|could not be broadcast|are in the \\[columns|not in index|length of values|out of bounds for axis|shapes? \\S+ and \\S+ not aligned",
   ),
   rule("timeout", TRANSIENT, TOO_SLOW, "time ?out\\b(?![=:] ?\\d)"),
   rule(
@@ -263,6 +272,7 @@ export const SUGGESTIVE: readonly Rule[] = [
     "is not (?:of type|one of)|is a required|too (?:long|short)|would be truncated|cast (?:to \\w+ failed|error)|cannot deserialize|(?:failed to|cannot) parse|pars(?:er|ing) (?:exception|error|failed)",
     "(?:could not|couldn't|cannot|can't|unable to) (?:find|locate)|(?:doesn't|no longer) exists?|(?:has|have)(?:n't| not) been (?:executed|set|provided)|was deleted|is archived|unknown (?:\\w+ )?(?:field|parameter|argument|tool|channel|user|type)",
     "is empty|no \\w+ (?:provided|given|specified|supplied)|out of range|(?:larger|longer|greater|more) than (?:the )?(?:max|allowed|\\d)|exceeds (?:the )?(?:\\w+ )?(?:max|limit)|unrecogni[sz]ed|corrupt|password protected",
+    "no (?:\\w+ ){1,2}found|is reserved|too many redirects|(?:is|are) (?:disabled|private|not available) for this|could not be (?:imported|read|opened)",
     "(?:could not|cannot|can't) be (?:parsed|converted|blank)|can't (?:de|en)code|incorrect \\w+ value|constraint fail|already been taken|recipient (?:\\w+ )?rejected|virus|nsfw|flagged|cannot identify",
     ...IN_OTHER_LANGUAGES.invalid_input,
   ),

@@ -11,6 +11,8 @@ const UNKNOWN: Classification = {
 
 /** Python's `str(e)` of a KeyError is only the key. */
 const BARE_KEY = /^(?:'[\w.$@/:-]{1,80}'|-?\d{1,2})$/;
+/** The same after a caller's words: "Error calling LLM: 'content'". */
+const PASSED_ON_KEY = /(?:error|failed|exception|message)[^:\n]{0,60}: '[A-Za-z_]\w{0,60}'$/i;
 
 export function classify(text: string): Classification {
   return classifyReading(readMessage(text));
@@ -28,6 +30,7 @@ export function classifyReading({ message, type, codes, contexts, status, origin
     firstRule(DECISIVE, outer) ??
     (isPanic ? SURE_DEFECT : undefined) ??
     firstRule(SUGGESTIVE, `${outer} ${inner}`) ??
+    (PASSED_ON_KEY.test(message) ? SURE_DEFECT : undefined) ??
     (origin ? classify(origin) : UNKNOWN);
   return { class: found.class, transient: found.transient, hint: found.hint };
 }

@@ -16,6 +16,10 @@ const VERSION = "v1";
 /** A message of this many words names its cause, whoever passes it on. "Not found" does not. */
 const TELLING_WORDS = 7;
 
+/** PostgreSQL, MySQL, SQL Server, Redis, MongoDB, RabbitMQ, Kafka, Elasticsearch and Memcached. */
+const SERVICE_PORT =
+  /(?:\bE[A-Z]{6,12}|dial tcp|connecting to) \S{1,100}:(5432|3306|1433|6379|27017|5672|9092|9200|11211)\b/;
+
 const NOTHING: Template = { text: "", tokens: [] };
 
 /** What tells apart two messages with the same words. One that lacks a facet is silent on it, not different. */
@@ -34,6 +38,8 @@ export interface Facets {
   context?: string;
   /** The closing sentences that say what to do. Two providers may open alike and differ only here. */
   advice?: string;
+  /** The port of a database or a broker that could not be reached. Hosts come and go, but the port names the service. */
+  port?: string;
 }
 
 export interface Identity {
@@ -83,6 +89,7 @@ export function identify(text: Redacted): Identified {
     context:
       shownContexts.flatMap(({ tokens }) => tokens.filter((token) => !EMPTY_WORD.test(token))).join(" ") || undefined,
     advice: toTemplate(advice).tokens.join(" ") || undefined,
+    port: SERVICE_PORT.exec(statement)?.[1],
   };
   const identity = { words: template.tokens.join("\t"), codes, facets };
   const key = [identity.words, codes.join("\n"), ...Object.values(facets)].join("\0");

@@ -39,7 +39,7 @@ function innermostWords({ identity: { words }, innerStarts }: Member, allWords: 
 }
 
 type Known = Facets & { codes: string[] };
-const COMPARED = ["status", "statusKind", "type", "place", "libraryPlace", "origin", "sdk"] as const;
+const COMPARED = ["status", "statusKind", "type", "place", "libraryPlace", "origin", "sdk", "port"] as const;
 
 function knownOf({ identity }: Member): Known {
   const stated = Object.entries(identity.facets).filter(([, value]) => value);

@@ -23,7 +23,7 @@ export const IN_OTHER_LANGUAGES = {
   ],
   auth: [
     "(?:令牌|密钥|密鑰|凭证|签名|登录|token|key).{0,6}(?:无效|無效|过期|過期|失效|错误|不正确)|无效的 ?(?:令牌|密钥|api|token)|(?:认证|鉴权|身份验证)失败|未授权|[无没]有?权|权限不足",
-    "認証.{0,4}(?:失敗|エラー)|権限がありません|(?:キー|トークン).{0,8}(?:無効|期限)|인증.{0,4}실패|권한이 없|(?:토큰|키).{0,6}(?:만료|유효하지)",
+    "認証.{0,4}(?:失敗|エラー)|権限がありません|(?:キー|トークン).{0,8}(?:無効|期限)|인증.{0,4}실패|권한이 없|(?:토큰|키).{0,6}(?:만료|유효하지|올바르지|잘못)",
     "(?:неверный|недействительный) (?:\\S+ )?(?:ключ|токен|пароль)|ошибка (?:авторизации|аутентификации)|доступ запрещ|no autorizado|não autorizado|non autori[sz]|acc?es+o (?:de)?negado|accesso negato|accès refusé",
     "(?:clave|chave|clé|chiave|token|jeton|sesión|sessão|credenciales) (?:\\S+ ){0,3}(?:inválid|invalide|non valid|expirad|expiré|caducad|scadut)|zugriff verweigert|nicht autorisiert|ungültiger (?:api|token)|(?:authentifizierung|anmeldung) fehlgeschlagen",
   ],
@@ -34,7 +34,7 @@ export const IN_OTHER_LANGUAGES = {
     "(?:连接|連線|連接).{0,4}(?:失[败敗]|拒绝|重置|断开)|无法连接|接続.{0,4}(?:失敗|できません|拒否)|연결.{0,4}(?:실패|거부|할 수 없)|не удалось (?:подключиться|установить соединение)",
     // Windows words these in its own language.
     "recusou ativamente|denegó expresamente|expressément refusée|die verbindung verweigert|积极拒绝|отверг запрос|拒否されたため|强迫关闭|hôte inconnu|host ist unbekannt|host desconocido",
-    "conex\\S+ (?:rechazada|recusada)|no se pudo conectar|connexion refusée|verbindung (?:\\S+ )?(?:abgelehnt|verweigert|fehlgeschlagen)|connessione rifiutata",
+    "conex\\S+ (?:rechazada|recusada)|no se pudo conectar|connexion refusée|impossible de (?:joindre|se connecter)|não foi possível (?:se )?conectar|impossibile connettersi|nicht erreichbar|keine verbindung|verbindung (?:\\S+ )?(?:abgelehnt|verweigert|fehlgeschlagen)|connessione rifiutata",
   ],
   upstream: [
     "(?:服务器?|系统|上游|模型).{0,8}(?:繁忙|不可用|内部错误|异常|饱和|过载)|无可用渠道|サーバー.{0,4}エラー|混み合|서버.{0,4}오류|внутренняя ошибка|(?:сервис|сервер) (?:\\S+ )?(?:недоступен|перегружен)",
@@ -42,6 +42,6 @@ export const IN_OTHER_LANGUAGES = {
   ],
   invalid_input: [
     "参数.{0,8}(?:错误|无效|非法|有误|缺失)|不能为空|不存在|格式(?:错误|不正确)|敏感|見つかりません|存在しません|不正な|必須|찾을 수 없|잘못된|не найден|некорректн|обязательн",
-    "no encontrad|não encontrad|introuvable|nicht gefunden|non trovat|inválid|ungültig|obligatori|obrigatóri|obligatoire|erforderlich",
+    "no encontrad|não encontrad|introuvable|nicht gefunden|non trovat|inválid|ungültig|obligatori|obrigatóri|obligatoire|erforderlich|pflichtfeld|fehlt\\b|manquant|falta |no existe|não existe|n'existe pas|existiert nicht|no (?:es )?válid",
   ],
 } satisfies Partial<Record<CauseClass, string[]>>;

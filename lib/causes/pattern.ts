@@ -21,7 +21,12 @@ export function patternOf(
   const status = facets.status && !said.includes(facets.status) ? facets.status : "";
   const codes = [...new Set(reading.codes)].filter((code) => !said.includes(code)).slice(-2);
   const place = facets.place ?? facets.libraryPlace;
-  const suffix = shorten(`${codes.length > 0 ? ` [${codes.join(", ")}]` : ""}${place ? ` (in ${place})` : ""}`, 120);
+  const notes = [
+    codes.length > 0 && `[${codes.join(", ")}]`,
+    facets.port && `(port ${facets.port})`,
+    place && `(in ${place})`,
+  ];
+  const suffix = shorten(notes.map((note) => (note ? ` ${note}` : "")).join(""), 120);
   const pattern =
     shorten(
       `${status} ${said}`.trim() || reading.headline.replace(/\s+/g, " ").trim(),

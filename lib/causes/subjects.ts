@@ -6,7 +6,7 @@ const OWNER_ABROAD =
   "テナント|ユーザー|顧客|租户|用户|客户|테넌트|mandant|kunde|cliente|usu[aá]rio|клиент|пользователь";
 /** Things that users name. The names of fields, tools and tables are part of the code, and stay. */
 const NAMED_BY_USERS =
-  "node|(?:work|spread)?sheet|tab|range|workflow|graph|board|list|page|label|tag|product|sku|campaign|calendar|playlist|contact|team|group|branch|repo|pod|container|record|item|title|slug|coupon|location|city|symbol|ticker|time ?zone|domain|profile|template";
+  "node|(?:work|spread)?sheet|tab|range|workflow|graph|board|list|page|label|tag|product|sku|campaign|calendar|playlist|contact|team|group|branch|repo|pod|container|record|item|title|slug|coupon|location|city|symbol|ticker|time ?zone|domain|profile|template|select option|subreddit|project|meeting";
 /** After "user" or "tenant", these say what is wrong with it, and are nobody's name. */
 const NOT_A_NAME =
   "(?:[a-z]+(?:ed|ing|ion|ment|s)|id|name|input|token|role|type|email|data|key|quota|limit|error|lookup|sync|config|profile|account|record|login|auth|update|import|export|setup|check|none|null|unknown|invalid|inactive)\\b";
@@ -15,13 +15,14 @@ const NOT_A_NAME =
 const SUBJECTS = new RegExp(
   [
     // Node 'Get Leads' hasn't been executed
-    String.raw`(?<=\b(?:${NAMED_BY_USERS}|${OWNER})(?: named| called| with (?:name|title))?:? ["'\x60“])[^\n"'\x60”]{1,80}(?=["'\x60”](?!\w))`,
+    String.raw`(?<=\b(?:${NAMED_BY_USERS}|${OWNER})(?: named| called| with (?:name|title))?:? ["'\x60“])(?![a-z]+(?:ed|ing)["'])[^\n"'\x60”]{1,80}(?=["'\x60”](?!\w))`,
     // Unable to parse range: Leads!A1:D
-    String.raw`(?<=\b(?:parse|invalid|unknown|no such|find|unrecogni[sz]ed) (?:${NAMED_BY_USERS}|${OWNER}|date|url|file|path): )(?!${NOT_A_NAME}[ "])(?:[^\s"'<>]{1,60} ){0,2}[^\s"'<>]{1,80}(?=$|["\n])`,
+    String.raw`(?<=\b(?:parse|invalid|unknown|no such|find|unrecogni[sz]ed) (?:${NAMED_BY_USERS}|${OWNER}|date|url|file|path): )(?:(?:[^\s"'<>]{1,60} ){1,2}(?=\S*!))?(?=[a-z]*[\d!/_])[^\s"'<>]{1,80}(?=$|["\n])`,
     // sync tenant acme: …, and (tenant: acme)
-    String.raw`(?<=\w (?:${OWNER}) )(?!${NOT_A_NAME})[a-z][\w-]{1,40}(?=: )`,
+    String.raw`(?<=\w (?:tenant|org|workspace) )(?!${NOT_A_NAME})[a-z][\w-]{1,40}(?=: )`,
     String.raw`(?<=\b(?:for|of|in) (?:${OWNER}|team|project) )(?!${NOT_A_NAME})[a-z][\w-]{1,40}(?=$|[.,;:)]| [(\[]| (?:from|by|on|in|at|with|failed|after)\b)`,
     String.raw`(?<=[(\[（,] ?(?:${OWNER}|${OWNER_ABROAD})[:：] ?)(?!${NOT_A_NAME})[\w-]{1,40}(?=[)\]）,])`,
+    "(?<=exceeded with url: )/(?= )",
     // Which block it was is in the alert already.
     String.raw`(?<=\b(?:to run |for \x60))\w{1,60}Block\b`,
     // The character at which a text could not be cut, encoded or decoded

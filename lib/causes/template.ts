@@ -149,6 +149,7 @@ function singular(word: string, preceding: readonly string[]): string {
 function kindOfQuoted(quoted: string, lead: string, next: string): string | undefined {
   if (quoted === SUBJECT) return undefined;
   if (/^\.{0,3} is not valid JSON/.test(next)) return "value";
+  if (/\b(?:task|job) $/i.test(lead) && SNAKE_CASE.test(quoted)) return "name";
   if (NAMES_A_THING.test(lead) || QUOTES_DATA.test(lead) || ASSIGNS_A_NAME.test(lead)) return "value";
   // A name that is the whole message is what remains of a KeyError.
   const isInCode = NAMES_CODE.test(lead) || (lead + next === "" && !/[_-]\d+$/.test(quoted)) || SNAKE_CASE.test(quoted);
@@ -182,14 +183,15 @@ function kindOfWord(word: string, lead: string, next: string): string | undefine
 }
 
 const OUTCOME =
-  /^(?:[a-z]{2,}[^e\W]ed|timeout|error|fail(?:ure)?|invalid|missing|not|unknown|unavailable|forbidden|conflict|mismatch|empty)$/i;
+  /^(?:[a-z]{2,}[^e\W]ed|timeout|error|fail(?:ure)?|invalid|missing|not|unknown|unavailable|forbidden|conflict|mismatch|empty|reset|lost)$/i;
 
-/** "order_1234_cancelled" has an id in it, and also says what happened. */
+/** "order_1234_cancelled" has an id in it, and also says what happened. "2fa_required" has none. */
 function outcomeWithoutIds(word: string): string | undefined {
-  const parts = word.split(/[_.:-]/);
-  if (!parts.some((part) => OUTCOME.test(part) && /[g-z]/i.test(part) && randomness(part) <= 0)) return undefined;
+  if (/[^ -~]{4}/.test(word)) return word.replace(/[\w.-]*\d[\w.-]*/g, "<id>");
+  const isOutcome = (part: string): boolean => OUTCOME.test(part) && /[g-z]/i.test(part) && randomness(part) <= 0;
+  if (!word.split(/[_.:/-]/).some(isOutcome)) return undefined;
   return word
-    .replace(/[^_.:-]+/g, (part) => (/\d|^[a-f]{4,}$/.test(part) ? "<id>" : part))
+    .replace(/[^_.:/-]+/g, (part) => (/\d|^[a-f]{4,}$/.test(part) && !/^\d[a-z]{2}$/.test(part) ? "<id>" : part))
     .replace(/<id>(?:.<id>)+/g, "<id>");
 }
 

@@ -33,7 +33,7 @@ const BARE_TYPE = /^((?:[A-Z][a-z]+){2,8})(?<!Block|Node|Agent|Tool): /;
 const CODE_PREFIX = /^((?:[a-z]+_){1,5}(?:error|exceeded)): (?=\S)/;
 /** These only say that something failed, or whose SDK saw it. */
 const EMPTY_TYPE =
-  /^(?:AI_\w+|(?:API|Api|HTTP|Http|SDK|Sdk|Client|Response|Reply|Axios|(?:API|HTTP)Status|Execution|Completion|Node(?:Operation|Api)|Open[Aa][Ii]|Azure|Anthropic|[Gg]emini|Vertex_?(?:AI|ai)|Bedrock|Groq|Mistral|Cohere|Ollama|Open[Rr]outer|Deep[Ss]eek)?(?:Error|Exception))$/;
+  /^(?:AI_\w+|(?:API|Api|HTTP|Http|SDK|Sdk|Client|Response|Reply|Axios|(?:API|HTTP)Status|Execution|Completion|Node(?:Operation|Api)|Unrecoverable|Open[Aa][Ii]|Azure|Anthropic|[Gg]emini|Vertex_?(?:AI|ai)|Bedrock|Groq|Mistral|Cohere|Ollama|Open[Rr]outer|Deep[Ss]eek)?(?:Error|Exception))$/;
 
 const STATUS_PREFIX =
   /^[[(]?(?:(?:api|http|error|got|response|status|code|unexpected)[ _:=]{0,3}){0,4}[[(]?([45]\d\d)(?: [A-Z][A-Za-z ]{1,30}\]| (?:Client|Server) Error:| [A-Z_]{4,30}[.:]| [A-Z][A-Za-z ]{1,30}(?:: | - )(?=\S))?[\])]?(?:[\s:,.-]+|$)(?:(?:body|message): )?/;
@@ -48,7 +48,7 @@ const FILE_SUFFIX = /^(\[(?:Errno|WinError) \d{1,5}\] [^:\n]{1,100}): b?'[^\n]*'
 const NOISE =
   /^(?:[^\p{L}\p{N}"'`<{[(/$_.\\*-]+|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]+(?:Z|[+-][\d:]+)?|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\s(?=[A-Z])|- |(?:ERROR|FATAL|error|fatal|panic|Details|Body|Message|Reason|Last error|Original error):\s|\[(?:ERROR|FATAL|[\w ]{0,30}Error)\]:?|(?:ERROR|CRITICAL|WARNING):[\w.]+:|Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Request req_\w+: |(?:Get|Post|Put|Patch|Delete|Head) "[^"\s]*": )/u;
 const TRAILER =
-  /\.? ?Received Model Group=|\nDeployment Info:| LiteLLM Retried:| \(Service: \w+[,;] Status Code|\s\(?(?:[Rr]equest|[Tt]race|[Cc]orrelation)[ _-]?(?:ID|[Ii]d)[:=] ?[\w[\]-]+\)?\.?$|\n(?:DETAIL|HINT|CONTEXT|LINE \d+):|\n\[SQL: |\s\(Background on this error| \[(?:reason: "|\w{1,20} \{\n)|\.? block_id: |\n\s{0,8}For (?:more|further) information|\s{1,2}Troubleshooting URL:| - https?:\S{1,300}$/;
+  /\.? ?Received Model Group=|\nDeployment Info:| LiteLLM Retried:| \(Service: \w+[,;] Status Code|\s\(?(?:[Rr]equest|[Tt]race|[Cc]orrelation)[ _-]?(?:ID|[Ii]d)[:=] ?[\w[\]-]+\)?\.?$|\n(?:DETAIL|HINT|CONTEXT|LINE \d+):|\n\[SQL: |\s\(Background on this error| \[(?:reason: "|\w{1,20} \{\n)|\.? block_id: |\n\s{0,8}For (?:more|further) information|\s{1,2}Troubleshooting URL:|\s{1,4}debug_error_string = |(?<=\nCall log:\n[^\n]{1,300})\n|\n\s{0,4}\(Session info: |\n\nFailed validating '| - https?:\S{1,300}$/;
 
 /** What a parser refused is data to the end of the message, even where it looks like an error body. */
 const REFUSED_TEXT = /((?:parse|parsing|[Ii]nvalid json)(?: \w{1,20}){0,3} (?:output|completion|text)): .*/s;

@@ -35,8 +35,7 @@ const PATTERN_MARGIN = 100;
 
 class SlowPatternError extends Error {}
 
-export function createRedactor(options: RedactOptions | string[] = {}): Redactor {
-  const { patterns = [], userData = true }: RedactOptions = Array.isArray(options) ? { patterns: options } : options;
+export function createRedactor({ patterns = [], userData = true }: RedactOptions = {}): Redactor {
   const finders = [...BUILT_IN, ...(userData ? [findUserData] : []), ...patterns.map(patternFinder)];
 
   const settle = (text: string, dropped: Span[] = []): string => {

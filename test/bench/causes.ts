@@ -82,7 +82,7 @@ function errors(name, samples, targets) {
   if (privateCount === 0) return;
   report(
     `  private text left: ${privateLeft.length} of ${privateCount}; needed text lost: ${neededLost.length} of ${neededCount}`,
-    privateLeft.length <= privateCount / 10 && neededLost.length === 0,
+    privateLeft.length <= privateCount * (targets.privateShare ?? 0.1) && neededLost.length === 0,
   );
 }
 
@@ -106,6 +106,12 @@ errors("Provider errors", PROVIDER_ERRORS, { accuracy: 0.8, classes: 0.85 });
 errors("Hard errors", readSamples(new URL("../causes/hard-errors.jsonl", import.meta.url)), {
   accuracy: 0.88,
   classes: 0.9,
+});
+// Some of these are beyond the rules, such as a name in a plain sentence. The targets only guard against getting worse.
+errors("Mixed errors", readSamples(new URL("../causes/mixed-errors.jsonl", import.meta.url)), {
+  accuracy: 0.75,
+  classes: 0.9,
+  privateShare: 0.15,
 });
 if (process.argv[2]) corpora(process.argv[2]);
 else console.log("Give the corpora folder as an argument to score its errors and Loghub too.");

@@ -43,6 +43,12 @@ describe("grouping", () => {
       "Error: no\n    at run (/app/a/index.js:1:1)",
       "Error: no\n    at run (/app/b/index.js:1:1)",
     ],
+    ["services that refuse", "connect ECONNREFUSED 10.0.0.1:5432", "connect ECONNREFUSED 10.0.0.1:6379"],
+    [
+      "reasons after a call's data",
+      "Error in mail with {'body': 'Hi Ann'}: no sender",
+      "Error in mail with {'body': 'Hi Bo'}: too big",
+    ],
     ["unique keys", 'E11000 index: a_1 dup key: { nick: "x y" }', 'E11000 index: b_1 dup key: { slug: "x y" }'],
     ["statuses", "Request failed: 401", "Request failed: 429"],
     [

@@ -42,6 +42,11 @@ describe("users' data", () => {
       "短信发送失败：手机号13800138000格式不正确，用户：张伟",
       "短信发送失败：手机号[redacted]格式不正确，用户：[redacted]",
     ],
+    [
+      "failed on {'role': 'user', 'content': 'Error in my tax return?'}",
+      "failed on {'role': 'user', 'content': '[redacted]'}",
+    ],
+    ["cannot save {ID:4 Name:Ann Lee Plan:pro}: disk full", "cannot save {ID:4 Name:[redacted] Plan:pro}: disk full"],
     ["Customer Ann Lee has no card", "Customer [redacted] has no card"],
     ["transfer to GB82 WEST 1234 5698 7654 32 bounced", "transfer to [redacted] bounced"],
   ])("in %j leaves %j", (text, expected) => expect(redact(text)).toBe(expected));
@@ -57,6 +62,8 @@ describe("users' data", () => {
     "INSERT INTO notes (title, body) VALUES ($1, $2) failed",
     "Failed to parse response: Expecting value: line 1 column 1 (char 0)",
     'Traceback (most recent call last):\n  File "a.py", line 3, in ask\n    chat(prompt="Say hello to " + name)\nKeyError: \'id\'',
+    "HTTPError(status=503, text='No server is ready for you')",
+    "Unsupported params: ['tools']",
     // Names of blocks, and values of labels
     "Prompt: Summarise the ticket",
     "Customer Welcome Mail",

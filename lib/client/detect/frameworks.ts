@@ -1,4 +1,6 @@
 /** What agent frameworks and gateways return in place of an answer when they give up. */
+import { ENGLISH } from "./english.js";
+import { measure } from "./language.js";
 
 const STEPS =
   "(?:iterations?|steps?|turns?|rounds?|loops?|recursion|retries|attempts|tool (?:calls?|uses?|rounds?|iterations?)|(?:execution )?time)";
@@ -15,20 +17,24 @@ const OPENINGS = [
   `(?:${SPEAKER}(?:'ve| has| have)? )?(?:reached|exceeded|hit|exhausted) (?:the |its |my )?${LIMIT}`,
   `(?:the )?${LIMIT} (?:was |has been )?(?:reached|exceeded|hit|exhausted)`,
   `(?:${SPEAKER} )?(?:needs? more|ran out of) (?:steps|iterations|turns)(?: to (?:process|complete|finish)| before|$|\\.)`,
-  `(?:${SPEAKER} )?(?:was |am )?(?:failed|unable|could not|couldn't|did not) (?:to )?(?:complete|finish|reach|produce|find) (?:the task|an? (?:final )?answer) (?:with)?in (?:the )?(?:allowed |allotted )?(?:${LIMIT}|\\d* ?${STEPS})`,
+  `(?:${SPEAKER} )?(?:was |am )?(?:failed|unable|could not|couldn't|did not) (?:to )?(?:complete|finish|reach|produce|find) (?:the task|an? (?:final )?answer) (?:with)?in (?:the )?(?:allowed |allotted )?(?:number of )?(?:${LIMIT}|\\d* ?${STEPS})`,
   // A step that the framework could not read or run
   "invalid (?:or incomplete response|format: missing ')|could not parse llm output|(?:an )?output parsing error occurred",
   "\\S+ is not a valid tool|i encountered an error while trying to use the tool|i tried reusing the same input",
   `${SPEAKER} (?:${STOPPED} (?:due to (?:an? )?error|before repl|without (?:an? |producing |generating ))|couldn't generate a response|(?:is |got )?stuck in a loop)`,
   "error in (?:generating (?:final )?(?:llm|model) output|code parsing)|invalid response from llm call|(?:received )?none or empty response",
+  `(?:the )?agent (?:could not|couldn't|was unable to|failed to) (?:complete|finish) (?:the|this|its) (?:task|run)\\.?$|agent ${STOPPED}: `,
+  "i've completed processing but have no response|(?:response|reply|output) (?:was )?blocked by (?:the )?(?:content|safety) filter",
+  "(?:已?(?:达到|超过|超出)最大(?:迭代|工具调用|执行|推理)?(?:次数|步数|轮次|轮数))\\S{0,15}$",
   // A gateway's notice to the program that called it
-  "(?:this|your) (?:version of (?:the |this )?(?:client|app|cli|sdk|extension)|(?:client|cli|sdk|api) version) is (?:no longer supported|out of date|outdated|deprecated)",
+  "(?:this|your) (?:version of (?:the |this )?(?:client|app|cli|sdk|extension)|(?:client|cli|sdk|api) version) is (?:no longer supported|out of date|outdated|deprecated)(?:\\W+please up(?:date|grade))?",
+  "(?:this |the )?conversation (?:is )?too long",
   "(?:this|the requested) model (?:is no longer (?:available|supported)|has been (?:deprecated|decommissioned|retired))",
 ];
 
-const GIVES_UP = new RegExp(`^(?:(?:sorry|error|warning|stopped)\\W{1,3})?(?:${OPENINGS.join("|")})`);
+const GIVES_UP = new RegExp(`^(?:(?:(?:i'm )?sorry|error|warning|stopped)\\W{1,3})?(?:${OPENINGS.join("|")})`);
 const EXPLAINS =
-  /\b(?:means?|meaning|usually|happens|is (?:what|the|an?|when|raised|thrown|shown)|appears|occurs|indicates|comes from|here(?:'s| is| are)|so far|converg\w+)\b|\?/;
+  /\b(?:means?|meaning|usually|happens|is (?:what|the|an?|when|raised|thrown|shown)|appears|occurs|indicates|comes from|here(?:'s| is| are)|so far|guide|troubleshooting|explained|converg\w+)\b|\?/;
 
 /** A value that a program printed in place of the text in it. "null" and "None" can be answers, and are not here. */
 const UNRENDERED =
@@ -45,5 +51,9 @@ export function isFrameworkText(reply: string): boolean {
     .replaceAll("_", " ")
     .replaceAll("’", "'")
     .toLowerCase();
-  return GIVES_UP.test(words) && !EXPLAINS.test(words);
+  const opening = GIVES_UP.exec(words)?.[0];
+  if (opening === undefined || EXPLAINS.test(words)) return false;
+  // A game has limits on turns and time too, and goes on in words of its own. After a colon, the failed step is quoted.
+  const rest = measure(words.slice(opening.length).replace(/[:[].*/s, ""), ENGLISH);
+  return rest.strange <= 1 + rest.words / 10;
 }

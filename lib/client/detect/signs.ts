@@ -82,7 +82,7 @@ const COMPLAINT = /\b(not|no|can't|missing|unknown|undefined|null|too|requires?)
 
 /** The title of a page or a ticket about an error. */
 const TITLE =
-  /^[\w' -]{1,80} (troubleshooting|guide|explained|faq|overview|handling|help|tips|fix|solutions?|causes|runbook|analysis|investigation|debugging|issues?|questions?|basics)$/;
+  /^[\w' -]{1,80} (troubleshooting|guide|explained|faq|overview|handling|help|tips|fix|solutions?|causes|runbook|analysis|investigation|debugging|issues?|questions?|basics)$|^(fixing|understanding|debugging|handling|resolving|troubleshooting) /;
 
 /** Any of these makes a text an answer, whatever else it shows. */
 export function isAnswer({ text, opening, plain }: Passage): boolean {

@@ -2,6 +2,8 @@
 export type FieldKind =
   /** What a user or a model wrote. */
   | "text"
+  /** The same, unless it is the body of a failed response. */
+  | "content"
   /** A detail about a person. */
   | "personal"
   /** An object or list that holds the data of the call. */
@@ -12,6 +14,7 @@ export type FieldKind =
   | "technical";
 
 const KINDS: readonly [FieldKind, RegExp][] = [
+  ["content", /^(?:content|text)$/],
   [
     "text",
     /^(?:(?:user|system|negative|revised|input|output|original|page|raw|flagged|message|reasoning)_)?(?:prompt|content|text|input|transcript|utterance|question|answer|completion)$|^(?:failed_generation|user_(?:message|query)|refusal|(?:rejected|invalid|attempted|provided)_value)$/,
@@ -26,7 +29,7 @@ const KINDS: readonly [FieldKind, RegExp][] = [
   ],
   [
     "error",
-    /(?:^|_)(?:err|errors?|exception|fault|failure|warnings?)(?:_|$)|^(?:err)?(?:message|msg)$|^(?:details?|reason|cause|hint|issues|code|status_(?:code|text|message)|faultstring)$/,
+    /(?:^|_)(?:err|errors?|exception|fault|failure|warnings?)(?:_|$)|^(?:err)?(?:message|msg)$|^(?:details?|reason|cause|hint|issues|code|status_(?:code|text|message)|faultstring|stderr)$/,
   ],
   [
     "technical",

@@ -22,7 +22,7 @@ export function isErrorText(value: string): boolean {
 }
 
 const COMPLAINT =
-  /^[\s\\"'[]{0,8}(?:This (?:field|value)|(?:is|must|[Cc]an't be|cannot be|should|may not|has already|does not) |Must |[Rr]equired|Missing data|Not a valid|[Ii]nvalid|Field required|Enter a valid|Ensure this|Expected |The [\w ]{1,40} (?:field|must|is required)|ErrorDetail)/;
+  /^[\s\\"'[]{0,8}(?:This (?:field|value)|is (?:required|invalid|too|not|missing|blank|empty)|(?:[Mm]ust|should) (?:be|not|have|contain|match|exist)|(?:[Cc]an't be|cannot be|may not|has already|does not) |[Rr]equired|Missing data|Not a valid|[Ii]nvalid|Field required|Enter a valid|Ensure this|Expected |The [\w ]{1,40} (?:field|must|is required)|ErrorDetail)/;
 
 /** What a validator says of a field, listed under the field's name: `{"address": ["is too short"]}`. */
 export function isComplaint(value: string): boolean {

@@ -9,7 +9,7 @@ const NAME_LABEL = "(?:[Ff]irst |[Ll]ast |[Ff]ull |[Ss]ur)[Nn]ame|[Nn]ombre|[Nn]
 const CJK_PERSON =
   "用户名?|用戶|客户|客戶|姓名|收件人|收货人|联系人|患者|氏名|名前|ユーザー名?|顧客名?|이름|고객명?|사용자";
 const PHONE_LABEL =
-  "[Pp]hone|[Mm]obile|\\b[Tt]el|MSISDN|SMS to|[Tt]elefon[eo]?|[Tt]eléfono|[Tt]éléphone|[Cc]elular|[Тт]елефона?|手机号码?|手機號?碼?|电话(?:号码)?|電話(?:番[号號])?|전화번호|휴대폰";
+  "'(?:To|From)' number|[Pp]hone|[Mm]obile|\\b[Tt]el|MSISDN|SMS to|[Tt]elefon[eo]?|[Tt]eléfono|[Tt]éléphone|[Cc]elular|[Тт]елефона?|手机号码?|手機號?碼?|电话(?:号码)?|電話(?:番[号號])?|전화번호|휴대폰";
 const ID_LABEL =
   "[Pp]assport|[Nn]ational ID|[Tt]ax ID|[Aa]ccount number|\\b(?:DOB|dob|CPF|DNI|NIF|NINO|MRN)|[Dd]ate of birth|[Bb]irth ?date|身份证号?码?|生年月日";
 
@@ -19,7 +19,7 @@ const FULL_NAME = new RegExp(`${NAME_WORD}${MORE_NAMES}{1,3}`, "uy");
 const ANY_NAME = new RegExp(`${NAME_WORD}${MORE_NAMES}{0,3}`, "uy");
 /** Capitalised words that follow "User" or "Client" in the names of things. */
 const NOT_A_NAME =
-  /\b(?:Access|Account|Admin|Agent|Api|App|Auth\w*|Bad|Block|Closed|Data|Does|Error|Exception|Group|Id|Info|Input|Is|Key|List|Managed|Manager|Name|No|Not|Pool|Profile|Rate|Record|Request|Role|Secret|Server|Service|Sync|Token|Too|Type|Unknown)\b/;
+  /\b(?:Access|Account|Admin|Agent|Api|App|Auth\w*|Bad|Block|Closed|Data|Does|Error|Exception|Group|Id|Info|Input|Is|Key|List|Managed|Manager|Name|No|Not|Pool|Profile|Rate|Record|Request|Role|Secret|Server|Service|Sync|Token|Too|Type|Unknown|Socket|Library|Team|\w{4,}(?:ing|tion))\b/;
 
 function matching(pattern: RegExp, accept: (found: string) => boolean = () => true): Reader {
   return ({ text, end }, spans) => {

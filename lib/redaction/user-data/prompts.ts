@@ -1,4 +1,4 @@
-import { isComplaint, isErrorText, isFreeText } from "./judge.js";
+import { isComplaint, isErrorText, isFreeText, mentionsFailure } from "./judge.js";
 import { literal, type Phrase, QUOTE, until } from "./phrase.js";
 
 /** What LangChain, the Vercel AI SDK, DSPy and others write after a reply that they could not parse. */
@@ -17,7 +17,10 @@ const isUserText = (text: string): boolean => isFreeText(text) && !isComplaint(t
 /** After "could not parse the reply:" comes either the reply or the parser's reason. */
 const isNotAReason = (text: string): boolean =>
   isReply(text) &&
-  !/^(?:[a-z]|\d+ validation|Expect|Unexpected|Unterminated|Invalid|Missing|Extra data|No |EOF|JSON)/.test(text);
+  !mentionsFailure(text.slice(0, 40)) &&
+  !/^(?:[a-z]|Cannot |'\w+' object|\d+ validation|Expect|Unexpected|Unterminated|Invalid|Missing|Extra data|No |EOF|JSON)/.test(
+    text,
+  );
 
 /** Prompts, replies, comments and searches. */
 export const PROMPT_PHRASES: readonly Phrase[] = [
@@ -29,7 +32,7 @@ export const PROMPT_PHRASES: readonly Phrase[] = [
   ],
   [String.raw`(?:parse \w{1,60} from completion |Function \w{1,60} arguments:\s{1,4})`, until(AFTER_A_REPLY)],
   [
-    String.raw`(?:${MODEL} (?:${REPLY}|returned|said|replied)|\b[Rr]aw (?:${MODEL} )?${REPLY}|(?:pars(?:e|ing)|JSON (?:in|from)) (?:the )?${REPLY})(?: was| as JSON)?:\s{1,4}`,
+    String.raw`(?:(?<!(?:[Ee]mpty|[Nn]o) )\b${MODEL} (?:${REPLY}|returned|said|replied)|\b[Rr]aw (?:${MODEL} )?${REPLY}|(?:pars(?:e|ing)|JSON (?:in|from)) (?:the )?${REPLY})(?: was| as JSON)?:\s{1,4}`,
     until(AFTER_A_REPLY, isNotAReason),
   ],
   [
@@ -38,6 +41,11 @@ export const PROMPT_PHRASES: readonly Phrase[] = [
   ],
   [`${FIELD_START}(?:[Ii]nput|[Tt]ext|[Cc]ontent|[Oo]utput|[Rr]eply): (?=${QUOTE})`, literal(isUserText)],
   [String.raw`${FIELD_START}${USER_TEXT}: (?![\[{])`, until(/\n|\)$| \| | \(\w+[ _]id\b/, isUserText)],
+  // A sentence that a step was working on
+  [
+    String.raw`\b(?:(?:failed|results?|found|match(?:es)?|search(?:ing)?) for|containing|matching|titled|(?<=AssertionError: )expected|(?:synthesi[sz]|translat|summari[sz]|geocod|moderat|analy[sz]|pars|transcrib)(?:e|ing)|(?:embed|embedd|classify|process|answer|post|send|speak)(?:ing)?):? (?=${QUOTE})`,
+    literal((text) => isUserText(text) && /(?:\S+ +){2}\S|[^ -~]{4}/.test(text) && !mentionsFailure(text)),
+  ],
   // What a person typed when they refused or cancelled something
   [
     "(?:(?:[Rr]ejected|[Dd]eclined|[Cc]ancell?ed) by (?:the )?(?:reviewer|user|approver|customer|human)|(?:[Uu]ser|[Rr]eviewer|[Cc]ustomer)(?:'s)? (?:feedback|comment|note)): ",

@@ -8,6 +8,7 @@ const NAME = String.raw`[\w."\x60\\[\]]{1,200}`;
 const STATEMENT = [
   String.raw`(?:INSERT|REPLACE|MERGE) (?:\w{1,10} ){0,2}INTO `,
   String.raw`insert (?:ignore )?into (?=${NAME} ?(?:\(|values))`,
+  String.raw`\[WHERE `,
   `(?:UPDATE|update) ${NAME} (?:SET|set)(?= )`,
   `(?:FROM|from) ${NAME}(?: \\w{1,20}){0,2}\\s{1,10}(?:WHERE|where|(?:\\w{1,5} )?JOIN)(?= )`,
 ].join("|");
@@ -54,8 +55,8 @@ export const SQL_PHRASES: readonly Phrase[] = [
     until(/\n(?:\n|\w*(?:[Ee]rror|[Cc]ause))|: (?=duplicate key|null value|value too)/),
   ],
   [
-    String.raw`(?:\bwith (?:params|parameters|bindings|args)|\b(?:PARAMETERS|[Pp]arameters|[Pp]arams|[Bb]indings|[Bb]inds|replacements)[:=]) ?(?=\[|\((?:["'\d]|None))`,
-    literal((list) => !/^\[(?:\\?["']?[a-z]+(?:_[a-z]+)*\\?["']?(?:, ?)?)+\]$/.test(list) || !list.includes("_")),
+    String.raw`(?:\bwith (?:params|parameters|bindings|args)|\b(?<!(?:[Uu]nknown|[Uu]nexpected|[Mm]issing|[Ii]nvalid|required|upported|support) )(?:PARAMETERS|[Pp]arameters|[Pp]arams|[Bb]indings|[Bb]inds|replacements)[:=]) ?(?=\[|\((?:["'\d]|None))`,
+    literal(),
   ],
   [String.raw`(?:parameters?:? \$\d{1,4} = |, \$\d{1,4} = |query argument \$\d{1,4}: )`, literal()],
   // PostgreSQL
@@ -73,6 +74,7 @@ export const SQL_PHRASES: readonly Phrase[] = [
     literal(),
   ],
   [String.raw`JSON data, line \d+: `, until(/\n/)],
+  [String.raw`\bLINE \d{1,5}: (?!\.\.\.)`, valuesInStatement],
   [String.raw`\bLINE \d{1,5}: `, fragmentEndingAt(/\n|\\n/)],
   // MySQL
   [String.raw`Duplicate entry \\?'`, until(/\\?' for key/)],

@@ -23,7 +23,7 @@ export const VALIDATOR_PHRASES: readonly Phrase[] = [
   [String.raw`Cast to [\w[\]]{1,30} failed for value `, until(/ (?:\(type \w+\) )?at path/)],
   [String.raw`\bPath \x60[\w.]{1,100}\x60 \(\x60`, until(/`(?:, length \d+)?\) is /)],
   [String.raw`(?:\bwith value|cast from the value|the final value was:) (?=${QUOTE})`, literal()],
-  [String.raw`\b(?:[Rr]eceived|[Gg]ot|[Ff]ound|given|provided|was|[Vv]alue):? (?=${QUOTE})`, literal(isQuotedInput)],
+  [String.raw`\b(?:[Rr]eceived|[Gg]ot|[Ff]ound|given|provided|[Vv]alue):? (?=${QUOTE})`, literal(isQuotedInput)],
   [String.raw`Received type string \(`, literal()],
   // Java and .NET: Spring, Bean Validation, Jackson and the number parsers
   [String.raw`rejected value \[`, until(/\](?=;|$|\n)/)],
@@ -49,6 +49,19 @@ export const VALIDATOR_PHRASES: readonly Phrase[] = [
   ],
   // AutoGPT prints a part of the model's reply.
   ["' key, but got: ", until(/\n\n/)],
+  // Django, AWS and Salesforce
+  [String.raw`expected an? \w{1,20} but got |\bValue (?=${QUOTE}[^\n]{0,300} at \\?')`, literal()],
+  ["data value too large: ", until(/ \(max length|\n/)],
+  // A line of a file that could not be read
+  [String.raw`, line \d{1,9}, column \d{1,9}:\n {4}`, until(/\n/)],
+  [
+    String.raw`\b(?:[Rr]ow|[Rr]ecord|[Ll]ine)\b[^\n:[{]{0,40}: (?=[[(]\S{0,20} ?["'])`,
+    literal((row) => !isErrorText(row) && !mentionsFailure(row)),
+  ],
+  [
+    String.raw`\b(?:[Rr]ow|[Rr]ecord|[Ll]ine) #?\d{1,9}: (?=[^\s,]{1,40}(?: [^\s,]{1,40}){0,3},[^\s,][^\n,]{0,60},\S)`,
+    until(/\n/),
+  ],
   ["Unknown (?:datetime )?string format(?:, unable to parse)?: ", until(/\n|, at position/)],
   [
     String.raw`(?:strconv\.\w{1,12}: parsing|parsing time|invalid (?:type|value): string|unexpected token at) `,
