@@ -66,7 +66,8 @@ describe("users' data", () => {
     "Unsupported params: ['tools']",
     // Names of blocks, and values of labels
     "Prompt: Summarise the ticket",
-    "Customer Welcome Mail",
+    "Customer Welcome Mail for trials",
+    "Dr Pepper Ltd",
     "User: Import Contacts",
     "Send(channel='Sales Team')",
     "Update orders set status",

@@ -32,10 +32,13 @@ function matching(pattern: RegExp, accept: (found: string) => boolean = () => tr
 
 const isName = (found: string): boolean => !NOT_A_NAME.test(found) && !mentionsFailure(found);
 
+const VERB =
+  /^(?:['"]|'s| (?:has|had|is|was|not?|does|did|already|could|can|cannot|hat|ist|wurde|konnte|não|ne|не)(?!\p{L}))/u;
+
 /** "Customer Ann Lee has no card", but not a block that is named "Customer Welcome Mail". */
 const nameInSentence: Reader = (match, spans) => {
   const name = matchAt(FULL_NAME, match.text, match.end)?.[0] ?? "";
-  const goesOn = /^(?:['"]|'s)? (?:\p{Ll}|\()/u.test(match.text.slice(match.end + name.length).slice(0, 4));
+  const goesOn = VERB.test(match.text.slice(match.end + name.length, match.end + name.length + 12));
   const isInSentence = goesOn || (match.start > 0 && /\p{Ll}/u.test(match.text.charAt(match.start)));
   return isInSentence ? matching(FULL_NAME, isName)(match, spans) : match.end;
 };
@@ -54,7 +57,7 @@ export const PEOPLE_PHRASES: readonly Phrase[] = [
     (match, spans) => (match.start === 0 ? nameInSentence(match, spans) : matching(ANY_NAME, isName)(match, spans)),
   ],
   [`(?<![A-Za-z])(?:${PERSON})(?: named| with name)? ["']?(?=[A-ZÀ-ЯЁ])`, nameInSentence],
-  [String.raw`\b(?:Dear|Mrs?\.?|Ms\.?|Dr\.?) (?=[A-Z])`, matching(ANY_NAME, isName)],
+  [String.raw`(?<=\W)(?:Dear|Mrs?\.?|Ms\.?|Dr\.?) (?=[A-Z])`, matching(ANY_NAME, isName)],
   [
     `(?:${CJK_PERSON})(?:[：:=] ?|[「“])`,
     matching(
