@@ -48,7 +48,12 @@ export async function respond(page: AckPage, request: UrlRequest): Promise<UrlRe
 
   // Chat services and mail scanners fetch links, so only a POST acts.
   if (request.method !== "POST") {
-    const view = { ...linked, deployment: page.settings.name, name: rememberedName(request), now };
+    const view = {
+      ...linked,
+      deployment: page.settings.installation ?? page.settings.name,
+      name: rememberedName(request),
+      now,
+    };
     return { statusCode: 200, headers: HEADERS, body: renderEpisodePage(view) };
   }
 

@@ -40,8 +40,8 @@ export function notifierSecrets(channel: ChannelSettings, ackLinks: AckLinkSetti
 }
 
 export function ackPageShare(config: Config, secret: SecretReference): unknown {
-  const { name, episodes, maintenance, chains, redact } = config.written;
-  return { name, episodes, maintenance, chains, redact, secret, recipients: recipients(config) };
+  const { name, installation, episodes, maintenance, chains, redact } = config.written;
+  return { name, installation, episodes, maintenance, chains, redact, secret, recipients: recipients(config) };
 }
 
 function recipients(config: Config): (Recipient & { type: string })[] {

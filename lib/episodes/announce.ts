@@ -58,7 +58,8 @@ function announceUnsilenced(
   }
   if (heldSeverity) {
     // Whoever acknowledged it has not seen it this bad.
-    return raise({ ...rest, severity: heldSeverity, acknowledged: undefined, reminders: undefined }, "escalated", now);
+    const cleared = { acknowledged: undefined, acknowledgedBefore: rest.acknowledged, reminders: undefined };
+    return raise({ ...rest, ...cleared, severity: heldSeverity }, "escalated", now);
   }
   const from = observation.state === "failing" ? replacedClass(episode, now) : undefined;
   if (from) return raise({ ...episode, causeChange: { from, at: now, seq: episode.seq + 1 } }, "reminder", now);

@@ -60,6 +60,8 @@ export const evidenceSchema = z.object({
 });
 export type Evidence = z.output<typeof evidenceSchema>;
 
+const acknowledgementSchema = z.object({ at: z.number(), by: redactedSchema.optional() });
+
 export const episodeSchema = z.object({
   id: z.string(),
   /** Counts the scope's episodes from 1, so that a channel can tell how many it never heard of. */
@@ -97,7 +99,9 @@ export const episodeSchema = z.object({
   /** Every rule that has fired in it. */
   rules: z.array(z.string()),
   evidence: evidenceSchema,
-  acknowledged: z.object({ at: z.number(), by: redactedSchema.optional() }).optional(),
+  acknowledged: acknowledgementSchema.optional(),
+  /** The acknowledgement that an escalation cleared. */
+  acknowledgedBefore: acknowledgementSchema.optional(),
   end: z
     .object({
       at: z.number(),

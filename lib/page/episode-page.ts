@@ -99,10 +99,12 @@ function nextSteps({ advice, causes, facts, code, links }: Evidence): Html | fal
   return parts.length > 0 && section("What to do", html`<div class="card stack">${parts}</div>`);
 }
 
-function timeline({ startedAt, announcedAt, change, changedAt, severity, acknowledged, end }: Episode): Html {
+function timeline(episode: Episode): Html {
+  const { startedAt, announcedAt, change, changedAt, severity, acknowledged, acknowledgedBefore, end } = episode;
   const events: [number | false | undefined, string][] = [
     [startedAt, "Started"],
     [announcedAt, "First alert"],
+    [acknowledgedBefore?.at, `Acknowledged${byWhom(acknowledgedBefore?.by)}`],
     [change === "escalated" && changedAt, `Became ${severity}`],
     [change === "reminder" && changedAt, "Last reminder"],
     [acknowledged?.at, `Acknowledged${byWhom(acknowledged?.by)}`],

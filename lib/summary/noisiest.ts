@@ -33,8 +33,8 @@ export function findNoisiest(scopes: readonly ScopeEpisodes[], rules: RuleSettin
 }
 
 /** An acknowledgement and the end raise `seq` too, and interrupt nobody. */
-function alertsOf({ seq, acknowledged, end }: Episode): number {
-  return Math.max(1, seq - (acknowledged ? 1 : 0) - (end ? 1 : 0));
+function alertsOf({ seq, acknowledged, acknowledgedBefore, end }: Episode): number {
+  return Math.max(1, seq - [acknowledged, acknowledgedBefore, end].filter(Boolean).length);
 }
 
 function dailyWindow({ scope, episodes }: ScopeEpisodes): Advice | undefined {

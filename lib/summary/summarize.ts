@@ -134,7 +134,8 @@ function isIn({ from, to }: Period, { seq, openedAt, announcedAt = openedAt, end
 }
 
 function describeEpisode(scope: Scope, episode: Episode, to: number): SummaryEpisode {
-  const { id, severity, startedAt, openedAt, announcedAt = openedAt, acknowledged, evidence } = episode;
+  const { id, severity, startedAt, openedAt, announcedAt = openedAt, evidence } = episode;
+  const acknowledged = episode.acknowledgedBefore ?? episode.acknowledged;
   const end = episode.end && episode.end.at <= to ? episode.end : undefined;
   const seconds = (milliseconds: number): number => Math.max(0, Math.round(milliseconds / SECOND));
   return {

@@ -13,14 +13,16 @@ const states = async ({ runtime }) =>
 
 describe("an alert's link", () => {
   it("shows its own episode, with its causes and the earlier ones", async () => {
-    const stack = await stackWithPage();
+    const stack = await stackWithPage({ installation: "staging" });
     await stack.fail(0, "Writer", { causes: [cause("disk full")] });
     await stack.recover(20, "Writer");
     await stack.fail(30, "Reader", { causes: [cause("no such table")] });
 
     const page = await read(await stack.fail(90, "Writer"));
 
-    expect(page).toMatch(/Writer.*70% failed.*Rate limit reached.*Earlier episodes.*disk full.*lasted 20 min/s);
+    expect(page).toMatch(
+      /staging.*Writer.*70% failed.*Rate limit reached.*Earlier episodes.*disk full.*lasted 20 min/s,
+    );
     expect(page).not.toMatch(/Reader|no such table/);
   });
 
@@ -176,6 +178,7 @@ describe("the buttons", () => {
 
     expect(stack.texts()[2]).toContain("critical");
     expect(await read(link)).not.toContain(" disabled");
+    expect(await read(link)).toMatch(/This episode.*Acknowledged by Ana.*Became critical/s);
   });
 
   it.each([1, 4, 24])("silence for %i h, and no longer", async (hours) => {
