@@ -1,7 +1,11 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import iconv from "iconv-lite";
+import { chardet } from "jschardet";
 import { formatCount } from "../text/numbers.js";
 import { UsageError } from "./problems.js";
+
+const ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "windows-1252"];
 
 /** Reads a file as people really save it: UTF-8, UTF-16 or Windows-1252, any line ending. "-" is standard input. */
 export function readTextFile(path: string, maxBytes: number): string {
@@ -14,8 +18,10 @@ export function readTextFile(path: string, maxBytes: number): string {
     throw error === tooLarge ? error : unreadable(path, error);
   }
   if (bytes.length > maxBytes) throw tooLarge;
+  const { encoding } = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes });
   // A byte order mark can also begin a later line, where files were joined.
-  return decode(bytes)
+  return iconv
+    .decode(bytes, encoding ?? "utf-8")
     .replace(/\r\r?\n?/g, "\n")
     .replace(/^\uFEFF+/gm, "");
 }
@@ -32,13 +38,4 @@ export function writeTextFile(path: string, text: string): void {
   } catch (cause) {
     throw new Error(`Cannot write ${path}`, { cause });
   }
-}
-
-function decode(bytes: Buffer): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return new TextDecoder("utf-16le").decode(bytes);
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return new TextDecoder("utf-16be").decode(bytes);
-  const text = new TextDecoder().decode(bytes);
-  const isLegacy = text.includes("\uFFFD") && !/[\u0080-\uFFFC]/.test(text);
-  return isLegacy ? new TextDecoder("windows-1252").decode(bytes) : text;
 }
