@@ -1,3 +1,4 @@
+import stringWidth from "string-width";
 import type { CommonOptions } from "./options.js";
 
 export function print(text: string): void {
@@ -19,9 +20,11 @@ export function formatTable(headings: readonly string[], rows: readonly (readonl
     cells.map((cell) => cell.replace(/\s+/g, " ")),
   );
   const widths = headings.map((_, column) =>
-    lines.reduce((most, line) => Math.max(most, line[column]?.length ?? 0), 0),
+    lines.reduce((most, line) => Math.max(most, stringWidth(line[column] ?? "")), 0),
   );
-  const pad = (cell: string, column: number): string =>
-    headings[column]?.startsWith(">") ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
+  const pad = (cell: string, column: number): string => {
+    const padding = " ".repeat(Math.max(0, (widths[column] ?? 0) - stringWidth(cell)));
+    return headings[column]?.startsWith(">") ? padding + cell : cell + padding;
+  };
   return lines.map((cells) => cells.map(pad).join("  ").trimEnd()).join("\n");
 }
