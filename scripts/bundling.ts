@@ -61,7 +61,7 @@ export const CLI_BUNDLE: BuildOptions = {
   plugins: [dynaliteActions],
 };
 
-/** What a function would carry and never run, and what stands in for it. */
+/** Library code that never runs on Lambda, and what replaces it. */
 const NEVER_RUN_ON_LAMBDA: readonly (readonly [RegExp, string])[] = [
   // Lambda hands a role's credentials over in the environment: there is no profile, SSO or instance metadata.
   [
@@ -94,4 +94,18 @@ const requireBuiltIns: Plugin = {
   },
 };
 
-export const LAMBDA_BUNDLE: BuildOptions = { ...STANDALONE_BUNDLE, plugins: [leaveOut, requireBuiltIns] };
+/** Middy loads web streams, which are slow to load, only to stream a response. No function here does that. */
+const noResponseStreaming: Plugin = {
+  name: "no-response-streaming",
+  setup(build) {
+    build.onResolve({ filter: /^node:stream\/web$/ }, ({ path, importer }) =>
+      importer.includes("@middy") ? { path, namespace: "unused" } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "export class ReadableStream {}" }));
+  },
+};
+
+export const LAMBDA_BUNDLE: BuildOptions = {
+  ...STANDALONE_BUNDLE,
+  plugins: [leaveOut, noResponseStreaming, requireBuiltIns],
+};

@@ -9,7 +9,7 @@ import { built, packageRoot } from "../../lib/stack/assets.js";
 import { LAMBDA_BUNDLE } from "../../scripts/bundling.js";
 import { OFFLINE_ENV } from "../../scripts/offline.js";
 
-const TARGET = 1.25;
+const TARGET = 1.6;
 const ROUNDS = Number(process.argv[2] ?? 15);
 const NODE = process.env.LAMBDA_NODE ?? process.execPath;
 
