@@ -1,7 +1,15 @@
 import { defineConfig } from "vitest/config";
 import { OFFLINE_ENV } from "./scripts/offline.js";
 
-const shared = { env: OFFLINE_ENV, testTimeout: 120_000, hookTimeout: 120_000 };
+const shared = {
+  env: OFFLINE_ENV,
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  isolate: false,
+  setupFiles: ["test/support/fresh-file.ts"],
+  // By default V8 spends longer optimizing the embedded PostgreSQL than the tests spend running it.
+  execArgv: ["--wasm-tiering-budget=100000000"],
+};
 
 export default defineConfig({
   test: {

@@ -10,14 +10,17 @@ const hasOwn =
   options.some((option) => /(^|=|-c)config=/.test(option)) ||
   DEFAULT_CONFIG_FILES.some((file) => existsSync(file));
 
-// The main example goes last, so that it is the one left in cdk.out.
-const examples = readdirSync("examples")
-  .filter((file) => file.endsWith(".blockwatch.yaml"))
-  .concat("blockwatch.yaml")
-  .map((file) => `examples/${file}`);
+/** The main example's template goes to cdk.out, and that of NAME.blockwatch.yaml to cdk.out/NAME. */
+const examples = readdirSync("examples").flatMap((file) => {
+  const match = /^(?:(.+)\.)?blockwatch\.yaml$/.exec(file);
+  return match ? [{ file: `examples/${file}`, folder: match[1] }] : [];
+});
 
-for (const file of hasOwn ? [process.env.BLOCKWATCH_CONFIG] : examples) {
-  const { status } = spawnSync(process.execPath, ["node_modules/aws-cdk/bin/cdk", "synth", "--quiet", ...options], {
+for (const { file, folder } of hasOwn ? [{ file: process.env.BLOCKWATCH_CONFIG, folder: undefined }] : examples) {
+  const output =
+    folder && !options.some((option) => /^(-o|--output)/.test(option)) ? [`--output=cdk.out/${folder}`] : [];
+  const command = ["node_modules/aws-cdk/bin/cdk", "synth", "--quiet", ...output, ...options];
+  const { status } = spawnSync(process.execPath, command, {
     env: { ...process.env, ...OFFLINE_ENV, AWS_PROFILE: undefined, BLOCKWATCH_CONFIG: file },
     stdio: "inherit",
   });

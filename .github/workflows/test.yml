@@ -25,3 +25,4 @@ jobs:
       - run: npm run typecheck
       - run: npm test
       - run: npm run synth
+      - run: pipx run cfn-lint

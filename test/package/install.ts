@@ -110,13 +110,18 @@ function useWithCdk(project: string) {
   assert.deepEqual(JSON.parse(run(project, process.execPath, ["client.js"])), [true, false]);
 }
 
+const installedIn = (name) => join(scratch, name, "node_modules/blockwatch");
+
 function tryOut(name: string, specifier: string) {
   const project = join(scratch, name);
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
   const weight = installAlone(project, specifier);
+  if (name === "git" && spawnSync("diff", ["-rq", installedIn("git"), installedIn("tarball")]).status === 0) {
+    return console.log(`From git: ${weight}. Every file is the same as the tarball's.`);
+  }
   useWithoutCdk(project);
-  if (name === "tarball") useBundledFiles(project);
+  useBundledFiles(project);
   useWithCdk(project);
   console.log(`From ${name}: ${weight}. The CLI and the client work with no CDK; ESM and CommonJS apps synthesize.`);
 }
