@@ -56,6 +56,9 @@ function wrongArns({ database, deploy }: Config): string[] {
   };
   return [
     ...expect("database.clusterArn", database?.clusterArn, "rds:REGION:ACCOUNT:cluster:NAME"),
+    ...(database && !Token.isUnresolved(database.clusterArn) && /[A-Z]/.test(database.clusterArn)
+      ? ["database.clusterArn: write it in lower case, as RDS stores it; the Data API accepts only the exact ARN"]
+      : []),
     ...expect("database.secretArn", database?.secretArn, "secretsmanager:REGION:ACCOUNT:secret:NAME"),
     ...expect("deploy.alarmTopicArn", deploy.alarmTopicArn, "sns:REGION:ACCOUNT:NAME"),
     // IAM grants nothing by way of a key's alias.
