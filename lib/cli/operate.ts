@@ -18,7 +18,7 @@ export function operate<Answer extends Result>(
   return withTarget(options, async (target) => {
     const needsDatabase = event.action === "check" || event.action === "digest";
     if (needsDatabase && target.kind === "local" && target.config.database && !options.databaseUrl && !options.state) {
-      throw new UsageError("Say where to run: --stack NAME for the deployed stack, or --database-url URL for here.");
+      throw new UsageError("Add --stack NAME to run on the deployed stack, or --database-url URL to run locally.");
     }
     const answer = schema.parse(await target.monitor(event));
     printResult(options, answer, () => format(answer, target));
@@ -34,7 +34,7 @@ export async function settle(target: Target, quietly = false): Promise<void> {
   const { statusSchema } = await import("../monitor/status.js");
   const { channels } = statusSchema.parse(await target.monitor({ action: "review" }));
   for (const { name, owed, reason } of quietly ? [] : channels) {
-    if (reason && owed > 0) warn(`Channel ${name} is still owed ${plural(owed, "alert")}: ${reason}`);
+    if (reason && owed > 0) warn(`Channel ${name} has ${plural(owed, "pending alert")}: ${reason}`);
   }
 }
 
@@ -42,7 +42,7 @@ export async function settle(target: Target, quietly = false): Promise<void> {
 export function requireState({ stack, state }: TargetOptions): void {
   if (stack === undefined && state === undefined) {
     throw new UsageError(
-      "Say where the episodes are: --stack NAME for a deployed stack, or --state DIR for local runs.",
+      "This command needs stored episodes. Add --stack NAME for a deployed stack, or --state DIR for local runs.",
     );
   }
 }

@@ -21,8 +21,8 @@ import { print, warn } from "./output.js";
 const COMMANDS = [demo, init, check, status, digest, silence, test, doctor, replay, explain, repair, report, serve];
 
 const EPILOGUE = `
-A command runs on a deployed stack (--stack NAME) or here (--database-url URL, --state DIR).
-Exit codes: 0 done, whether or not something fires; 1 could not do it; 2 bad usage or configuration.`;
+A command runs on a deployed stack (--stack NAME) or locally (--database-url URL, --state DIR).
+Exit codes: 0 success, even if an alert is firing; 1 the command failed; 2 bad usage or configuration.`;
 
 export async function run(argv: readonly string[]): Promise<void> {
   const program = new Command("blockwatch")
@@ -33,7 +33,7 @@ export async function run(argv: readonly string[]): Promise<void> {
     .exitOverride();
   for (const { register } of COMMANDS) register(program);
 
-  // Whoever reads the output, `head` for one, may stop early.
+  // A reader such as `head` may close the pipe early.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE") throw error;
   });

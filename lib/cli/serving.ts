@@ -34,7 +34,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   await withTarget(
     options,
     async (target) => {
-      if (target.kind !== "local") throw new UsageError("serve runs only here.");
+      if (target.kind !== "local") throw new UsageError("serve only runs locally.");
       const { runtime, config } = target;
       const { ingest, madeSecret } = await openEndpoint(runtime, config, options.port);
       announce(options, config, { url: ingest.endpoint, secret: madeSecret, ackPageUrl: runtime.ackPageUrl });

@@ -18,7 +18,7 @@ export interface AlarmSpec extends Omit<AlarmProps, "alarmDescription" | "evalua
   evaluationPeriods?: number;
 }
 
-/** Says when Blockwatch itself is broken, by way of CloudWatch and SNS alone. */
+/** Alarms for when Blockwatch itself is broken. They depend only on CloudWatch and SNS. */
 export class Alarms extends Construct {
   readonly topic: ITopic;
   readonly all: Alarm[] = [];
@@ -39,7 +39,7 @@ export class Alarms extends Construct {
     for (const address of new Set(alarmEmails)) this.topic.addSubscription(new EmailSubscription(address));
 
     this.add(this, "HeartbeatMissing", {
-      meaning: `The monitor has finished no scheduled check for ${formatDuration(this.window)}, so failures go unseen.`,
+      meaning: `The monitor has finished no scheduled check for ${formatDuration(this.window)}, so failures are not detected.`,
       runbook: "heartbeat-missing",
       metric: ownMetric(service, "Heartbeat", { period: Duration.millis(every) }),
       comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
@@ -55,12 +55,12 @@ export class Alarms extends Construct {
         period: Duration.millis(Math.max(every, 5 * MINUTE)),
       }),
       threshold: undeliveredAfter / SECOND,
-      // The monitor sends this metric. If it stops, the alert has not been delivered for that.
+      // The monitor sends this metric. If the monitor stops, the alert is still pending.
       treatMissingData: TreatMissingData.IGNORE,
     });
   }
 
-  /** By default it rises as soon as the metric reaches the threshold, and no data is no trouble. */
+  /** By default the alarm fires as soon as the metric reaches the threshold, and missing data counts as healthy. */
   add(scope: Construct, id: string, { meaning, runbook, ...props }: AlarmSpec): void {
     const alarm = new Alarm(scope, id, {
       alarmDescription: `${this.config.name}: ${meaning}\nRunbook: ${this.runbookLink(runbook)}`,
@@ -73,7 +73,7 @@ export class Alarms extends Construct {
     this.all.push(alarm);
   }
 
-  /** One that `ticks` is run again by the next tick, so that only a second failure is worth telling. */
+  /** A function that `ticks` runs again at the next tick, so its alarm waits for a second failure. */
   onErrors(scope: Construct, lambda: IFunction, { purpose, ticks }: { purpose: string; ticks: boolean }): void {
     this.add(scope, "Errors", {
       meaning: `The function of ${purpose} ${ticks ? "keeps failing" : "failed"}.`,

@@ -3,21 +3,23 @@ import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { UsageError } from "../input/problems.js";
 
-/** What a stack made from this config alone would keep to itself. */
-export function unheard({ channels, deploy }: Config): string[] {
+/** Warnings for a config whose alerts or alarms would reach nobody. */
+export function missingRecipients({ channels, deploy }: Config): string[] {
   const warnings: string[] = [];
   if (Object.keys(channels).length === 0) {
-    warnings.push("There are no channels, so nobody will hear of a failure. Add one to blockwatch.yaml.");
+    warnings.push("There are no channels, so no alert will be sent. Add one to blockwatch.yaml.");
   }
   if (!deploy.alarmEmails && !deploy.alarmTopicArn) {
-    warnings.push("Nobody will hear when Blockwatch itself is broken. Set deploy.alarmEmails or deploy.alarmTopicArn.");
+    warnings.push(
+      "Nobody will be notified when Blockwatch itself is broken. Set deploy.alarmEmails or deploy.alarmTopicArn.",
+    );
   }
   return warnings;
 }
 
 /**
  * Runs a CDK app on the config that `-c config=FILE` or BLOCKWATCH_CONFIG names, or else on blockwatch.yaml.
- * A mistake in the config is told without a stack trace.
+ * A mistake in the config is printed without a stack trace.
  */
 export function runApp(define: (app: App, config: Config) => void): void {
   const app = new App({ autoSynth: false });

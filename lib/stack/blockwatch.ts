@@ -23,7 +23,7 @@ import { Repair } from "./repair.js";
 const MAX_SERVICE_LENGTH = 44;
 
 /**
- * Watches a platform's executions and what its applications report, and tells the channels.
+ * Watches a platform's executions and what its applications report, and alerts the channels.
  *
  * The ids inside are part of the interface: CloudFormation replaces a resource whose path changes.
  */
@@ -38,7 +38,7 @@ export class Blockwatch extends Construct {
   readonly ingestEndpointUrl: string | undefined;
   /** Present when `ackPage.enabled` is true. */
   readonly ackPageUrl: string | undefined;
-  /** Hears when Blockwatch itself is broken. */
+  /** Receives the alarms about Blockwatch itself. */
   readonly alarmTopic: ITopic;
   private readonly service: string;
 

@@ -18,7 +18,7 @@ export interface BundledFunctionProps extends Omit<FunctionOptions, "role" | "lo
   settings: unknown;
   /** What it is for, as a phrase that the console and its alarm show: "the monitor". */
   purpose: string;
-  /** It runs on every tick, so that the next run mends one failure, and only a second raises its alarm. */
+  /** It runs on every tick, so one failure is retried, and only a second fires its alarm. */
   ticks?: boolean;
 }
 

@@ -20,7 +20,7 @@ import { ownMetric } from "./metrics.js";
 
 const FULL_WIDTH = 24;
 
-/** One page: is Blockwatch well, how is the platform, and what to do about an alarm. Create it after all else. */
+/** Blockwatch's health, the platform's figures and the runbook. Create it last: it lists the other constructs. */
 export function createDashboard(scope: Construct, { service, alarms }: Deployment): Dashboard {
   const functions = scope.node.findAll().filter((child) => child instanceof BundledFunction);
   const sum = (name: MetricName, label: string): IMetric => ownMetric(service, name, { label });
@@ -49,14 +49,14 @@ export function createDashboard(scope: Construct, { service, alarms }: Deploymen
           [most("RecentExecutions", "Executions"), most("RecentFailures", "Failed")],
           [failureRate],
         ),
-        graph("Reported events", [sum("EventsIngested", "Taken"), sum("EventsRejected", "Set aside")]),
+        graph("Reported events", [sum("EventsIngested", "Accepted"), sum("EventsRejected", "Rejected")]),
       ],
       [
         graph("Delivery", [sum("AlertsDelivered", "Alerts delivered"), sum("DeliveryFailures", "Failed attempts")]),
         graph("Oldest undelivered alert", [most("OldestUndeliveredSeconds", "Age")]),
         graph(
           "Checks",
-          [sum("Heartbeat", "Ticks"), sum("CheckFailed", "Could not see")],
+          [sum("Heartbeat", "Ticks"), sum("CheckFailed", "Failed")],
           [most("CheckMilliseconds", "Slowest")],
         ),
       ],

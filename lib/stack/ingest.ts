@@ -60,7 +60,7 @@ export class Ingest extends Construct {
     this.endpointUrl = config.ingest.endpoint && this.addEndpoint(deployment, config.ingest.endpoint.secret);
 
     alarms.add(this, "Backlog", {
-      meaning: "Reported events are waiting in the ingest queue, so failing chains and replies go unseen.",
+      meaning: "Reported events are waiting in the ingest queue, so their alerts are late.",
       runbook: "ingest-backlog",
       metric: this.queue.metricApproximateAgeOfOldestMessage(),
       threshold: config.deploy.undeliveredAfter / SECOND,

@@ -46,7 +46,7 @@ export class Monitor extends BundledFunction {
 
     const every = Duration.millis(schedule.every);
     new Schedule(this, "Tick", {
-      description: "Blockwatch: check, and deliver what is owed",
+      description: "Blockwatch: check, and send pending alerts",
       schedule: ScheduleExpression.rate(every),
       target: invoke({ action: "check", scheduled: true }, every),
     });

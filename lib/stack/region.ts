@@ -6,7 +6,7 @@ import type { SecretReference } from "../input/values.js";
 
 /**
  * The functions and the alarms reach only their own region. Deployed to another than the config's ARNs name,
- * the stack would come up and then see or tell nothing, so CloudFormation is made to refuse it first.
+ * the stack would come up and then read or send nothing, so CloudFormation is made to refuse it first.
  */
 export function requireSameRegion(scope: Construct, config: Config): void {
   const assertions = regionalValues(config).flatMap(([key, value]) => {

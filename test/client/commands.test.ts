@@ -44,8 +44,8 @@ describe("blockwatch report", () => {
     expect(result).toEqual({
       code: 0,
       stdout:
-        "Took in 3 events. Set aside 1 line.\n\nOpen episodes:\n  planner: every model failed in 3 runs in a row\n",
-      stderr: "Line 2 was set aside: it is not valid JSON at character 2\n",
+        "Processed 3 events. Rejected 1 line.\n\nOpen episodes:\n  planner: every model failed in 3 runs in a row\n",
+      stderr: "Line 2 was rejected: it is not valid JSON at character 2\n",
     });
     expect(told()).toEqual([expect.stringContaining("Run: run-3")]);
   });

@@ -11,7 +11,7 @@ import { StringParameter } from "aws-cdk-lib/aws-ssm";
 import { afterAll, describe, expect, it } from "vitest";
 import { parseConfig } from "../../lib/config/config.js";
 import { Blockwatch, readConfig } from "../../lib/index.js";
-import { unheard } from "../../lib/stack/app.js";
+import { missingRecipients } from "../../lib/stack/app.js";
 import { isAllowed, statementsOf } from "../deployment/iam.js";
 import { arnOf, synthesize } from "../deployment/template.js";
 
@@ -207,12 +207,12 @@ describe("alarms", () => {
     expect(full.find("AWS::CloudWatch::Alarm", "AlertsUndelivered").properties.TreatMissingData).toBe("ignore");
   });
 
-  it("are said to be unheard when nothing subscribes to them, as alerts are when there is no channel", () => {
-    expect(unheard(parseConfig({}))).toEqual([
+  it("get a warning when nothing subscribes to them, as alerts do when there is no channel", () => {
+    expect(missingRecipients(parseConfig({}))).toEqual([
       expect.stringContaining("no channels"),
       expect.stringContaining("deploy.alarmEmails"),
     ]);
-    expect(unheard(parseConfig(example))).toEqual([]);
+    expect(missingRecipients(parseConfig(example))).toEqual([]);
   });
 
   it("go to a topic that CloudWatch may publish to", () => {
@@ -372,6 +372,7 @@ describe("bad props", () => {
     [{ deploy: { logRetention: "10d" } }, /deploy\.logRetention: expected one of 1d, 3d/],
     [{ database: { clusterArn: "…", secretArn: "…" } }, /database\.clusterArn: expected arn.*\n.*database\.secretArn/],
     [{ database: { ...example.database, clusterArn: arnOf("rds", "db:writer") } }, /clusterArn: .*:cluster:NAME/],
+    [{ database: { ...example.database, clusterArn: arnOf("rds", "cluster:Platform") } }, /clusterArn: .*lower case/],
     [{ deploy: { alarmTopicArn: "arn:ops" } }, /deploy\.alarmTopicArn: expected arn:aws:sns/],
     [{ deploy: { secretKeyArns: arnOf("kms", "alias/ours") } }, /deploy\.secretKeyArns: expected .*key\/ID/],
     [{ database: { cluster: {} } }, /database: expected both cluster and secret/],

@@ -6,7 +6,7 @@ import { isoTime } from "../../text/time.js";
 import { type CommonOptions, withCommonOptions } from "../options.js";
 import { print, printResult } from "../output.js";
 
-const OPENING = `Blockwatch demo: the real handlers, on made-up traffic and a fast clock.
+const OPENING = `Blockwatch demo: the real handlers, on sample traffic and a simulated clock.
 PostgreSQL, DynamoDB, SQS, Discord and the mail server all run inside this process.`;
 
 const CLOSING = "To try your own platform, read-only: blockwatch check --dry-run --database-url postgres://…";

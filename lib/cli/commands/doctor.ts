@@ -7,7 +7,7 @@ const MARKS = { ok: "ok    ", warning: "warn  ", failed: "FAILED" };
 
 export function register(program: Command): void {
   withTargetOptions(program.command("doctor"))
-    .description("check the database, the secrets, the schedule and delivery, and say how to mend what fails")
+    .description("check the database, the secrets, the schedule and delivery, and show how to fix each problem")
     .action((options: TargetOptions) =>
       operate(options, { action: "doctor" }, doctorResultSchema, ({ message, findings }) => {
         const lines = findings.map(

@@ -16,13 +16,13 @@ interface Outcome {
   accepted: number;
   ignored: number;
   setAside: Rejection[];
-  /** The first line of every episode that is open afterwards. A stack has yet to take the events in. */
+  /** The first line of every episode that is open afterwards. A stack processes the events later. */
   open?: string[];
 }
 
 export function register(program: Command): void {
   withTargetOptions(program.command("report"))
-    .description("report exhausted model chains and failed replies, as an application would")
+    .description("report failed model chains and failed replies, as an application would")
     .argument("<file>", "JSON lines, one event each; - is standard input")
     .action((file: string, options: TargetOptions) => {
       const text = readTextFile(file, MAX_FILE_BYTES);
@@ -30,9 +30,9 @@ export function register(program: Command): void {
         const outcome = await (target.kind === "local" ? ingestHere(target, text) : enqueue(target, text, options));
         const setAside = outcome.setAside.toSorted((a, b) => a.line - b.line);
         for (const { line, reason } of setAside.slice(0, REJECTIONS_SHOWN))
-          warn(`Line ${line} was set aside: ${reason}`);
+          warn(`Line ${line} was rejected: ${reason}`);
 
-        // Setting a bad line aside is the job done. Having nothing but bad lines is not.
+        // The command fails only when every line is rejected.
         const ok = setAside.length === 0 || outcome.accepted + outcome.ignored > 0;
         const result = { ok, message: summarise(outcome, target), ...outcome, setAside };
         printResult(options, result, ({ message, open = [] }) =>
@@ -76,9 +76,9 @@ async function enqueue(
 
 function summarise({ accepted, ignored, setAside }: Outcome, { kind }: Target): string {
   return [
-    `${kind === "stack" ? "Queued" : "Took in"} ${plural(accepted, "event")}.`,
-    ignored > 0 && `Ignored ${plural(ignored, "failed run")} with no attempts, or with a good one.`,
-    setAside.length > 0 && `Set aside ${plural(setAside.length, "line")}.`,
+    `${kind === "stack" ? "Queued" : "Processed"} ${plural(accepted, "event")}.`,
+    ignored > 0 && `Ignored ${plural(ignored, "failed run")} with no attempts, or with a successful one.`,
+    setAside.length > 0 && `Rejected ${plural(setAside.length, "line")}.`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -10,10 +10,10 @@ const DEFAULT_PORT = 8787;
 
 export function register(program: Command): void {
   withCommonOptions(program.command("serve"))
-    .description("run the schedule, the ingest endpoint and the acknowledge page here, on loopback, until interrupted")
-    .option("--database-url <url>", "watch this PostgreSQL too")
-    .option("--state <dir>", "keep episodes and cursors in this folder between runs")
-    .option("--port <number>", "the endpoint's port; 0 takes a free one", port, DEFAULT_PORT)
+    .description("run the schedule, the ingest endpoint and the acknowledge page locally, on 127.0.0.1, until Ctrl-C")
+    .option("--database-url <url>", "also watch this PostgreSQL database")
+    .option("--state <dir>", "keep the state in this folder between runs")
+    .option("--port <number>", "the endpoint's port; 0 chooses a free one", port, DEFAULT_PORT)
     .option("--page-port <number>", "the acknowledge page's port, if ackPage is enabled (default: --port + 1)", port)
     .action(async (options: ServeOptions) => (await import("../serving.js")).serve(options));
 }

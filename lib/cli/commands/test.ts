@@ -6,7 +6,7 @@ import { formatTable } from "../output.js";
 
 export function register(program: Command): void {
   withTargetOptions(program.command("test"))
-    .description("send a test message, and report each channel's outcome")
+    .description("send a test message, and show the result for each channel")
     .argument("[channel]", "only this channel")
     .action((channel: string | undefined, options: TargetOptions) =>
       operate(options, { action: "test", channel }, testResultSchema, ({ message, channels }) => {
