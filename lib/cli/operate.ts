@@ -23,13 +23,17 @@ export function operate<Answer extends Result>(
     const answer = schema.parse(await target.monitor(event));
     printResult(options, answer, () => format(answer, target));
     if (!answer.ok) process.exitCode = 1;
-    if (!options.dryRun && !["status", "doctor"].includes(event.action)) await settle(target, event.action === "test");
+    if (!options.dryRun && !onlyReads(event)) await reportBrokenChannels(target, event.action === "test");
     await afterwards?.(answer, target);
   });
 }
 
+function onlyReads(event: MonitorEventInput): boolean {
+  return event.action === "summary" ? !event.send : event.action === "status" || event.action === "doctor";
+}
+
 /** A local run has no next tick to report a channel that has just broken, so it does that itself. */
-export async function settle(target: Target, quietly = false): Promise<void> {
+export async function reportBrokenChannels(target: Target, quietly = false): Promise<void> {
   if (target.kind !== "local") return;
   const { statusSchema } = await import("../monitor/status.js");
   const { channels } = statusSchema.parse(await target.monitor({ action: "review" }));
@@ -42,7 +46,7 @@ export async function settle(target: Target, quietly = false): Promise<void> {
 export function requireState({ stack, state }: TargetOptions): void {
   if (stack === undefined && state === undefined) {
     throw new UsageError(
-      "This command needs stored episodes. Add --stack NAME for a deployed stack, or --state DIR for local runs.",
+      "This command needs stored state. Add --stack NAME for a deployed stack, or --state DIR for local runs.",
     );
   }
 }

@@ -15,10 +15,26 @@ import * as report from "./commands/report.js";
 import * as serve from "./commands/serve.js";
 import * as silence from "./commands/silence.js";
 import * as status from "./commands/status.js";
+import * as summary from "./commands/summary.js";
 import * as test from "./commands/test.js";
 import { print, warn } from "./output.js";
 
-const COMMANDS = [demo, init, check, status, digest, silence, test, doctor, replay, explain, repair, report, serve];
+const COMMANDS = [
+  demo,
+  init,
+  check,
+  status,
+  digest,
+  summary,
+  silence,
+  test,
+  doctor,
+  replay,
+  explain,
+  repair,
+  report,
+  serve,
+];
 
 const EPILOGUE = `
 A command runs on a deployed stack (--stack NAME) or locally (--database-url URL, --state DIR).

@@ -9,7 +9,7 @@ const SECTIONS: Partial<Record<keyof ConfigInput, string>> = {
   episodes: "When an open episode is told again, and when a quiet one closes",
   chains: "When a model chain that an application reports alerts",
   schedule: "How often the monitor checks",
-  digest: "The daily summary",
+  digest: "The daily digest and the weekly summary",
   links: "Links to put in alerts",
   redact: "What to hide, beyond the secrets that Blockwatch recognises",
   channels: "Where alerts go, each under a name of your choice",

@@ -47,7 +47,7 @@ rules:
 #     routingKey: { secret: blockwatch/pagerduty }
 #     route: { minSeverity: critical }
 
-# A daily summary of the blocks that fail most.
+# A daily digest of the blocks that fail most, and on Mondays a summary of the week.
 digest:
   at: "09:00"
   timeZone: UTC

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseInput } from "../input/problems.js";
 import { duration, glob, labelGlobs, moment } from "../input/values.js";
+import { sinceSchema } from "../summary/periods.js";
 import { DAY, MINUTE } from "../text/duration.js";
 import { executionsEventSchema } from "./executions-wire.js";
 import { topBlocks } from "./settings.js";
@@ -21,6 +22,12 @@ const actions = [
   z.strictObject({
     action: z.literal("digest"),
     includeTopBlocks: topBlocks.optional(),
+    scheduledTime: moment.optional(),
+  }),
+  z.strictObject({
+    action: z.literal("summary"),
+    since: sinceSchema.prefault("7d"),
+    send: flag,
     scheduledTime: moment.optional(),
   }),
   z.strictObject({ action: z.literal("status") }),

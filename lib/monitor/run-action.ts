@@ -7,6 +7,7 @@ import type { Monitor, Result } from "./monitor.js";
 import { runCheck } from "./run-check.js";
 import { ack, silence, unsilence } from "./silence.js";
 import { review, status } from "./status.js";
+import { summary } from "./summary.js";
 import { testChannels } from "./test-channels.js";
 
 export function runAction(monitor: Monitor, event: MonitorEvent): Promise<Result> {
@@ -15,6 +16,8 @@ export function runAction(monitor: Monitor, event: MonitorEvent): Promise<Result
       return runCheck(monitor, event);
     case "digest":
       return digest(monitor, event);
+    case "summary":
+      return summary(monitor, event);
     case "status":
       return status(monitor);
     case "review":

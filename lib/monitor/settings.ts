@@ -22,6 +22,20 @@ const timeOfDay = z.string(TIME_OF_DAY).transform((text, context) => {
   return z.NEVER;
 });
 
+const WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"] as const;
+
+/** YAML 1.1 reads `off` as false. */
+const weekly = z.preprocess(
+  (day: string | false) => (day === false ? "off" : String(day).toLowerCase()),
+  z.enum([...WEEKDAYS, "off"], "expected a day, such as monday, or off"),
+);
+
+/** Whoever turned the digest off gets the weekly summary only by asking for it. */
+export function summaryDay({ weekly, top }: MonitorSettings["digest"]): (typeof WEEKDAYS)[number] | undefined {
+  const day = weekly ?? (top > 0 ? "monday" : "off");
+  return day === "off" ? undefined : day;
+}
+
 const link = z
   .string()
   .max(500)
@@ -52,6 +66,7 @@ export const monitorShape = {
       at: timeOfDay.prefault("09:00"),
       timeZone: timeZone.prefault("UTC"),
       top: topBlocks.default(3).describe("How many blocks to list; 0 turns the digest off"),
+      weekly: weekly.optional().describe("The day of the weekly summary, or off; by default monday, unless top is 0"),
     })
     .prefault({}),
   links: z

@@ -5,6 +5,7 @@ import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
 import type { Construct } from "constructs";
 import type { Config } from "../config/config.js";
 import { monitorShare } from "../config/shares.js";
+import { summaryDay } from "../monitor/settings.js";
 import { BundledFunction } from "./bundled-function.js";
 import type { Deployment } from "./deployment.js";
 import { acknowledge } from "./nag.js";
@@ -53,13 +54,28 @@ export class Monitor extends BundledFunction {
       schedule: ScheduleExpression.rate(every),
       target: invoke({ action: "check", scheduled: true }, every),
     });
-    if (!database || digest.top === 0) return;
-    const [hour, minute] = [String(digest.at.hour), String(digest.at.minute)];
-    new Schedule(this, "Digest", {
-      description: "Blockwatch: the daily digest",
-      schedule: ScheduleExpression.cron({ hour, minute, timeZone: TimeZone.of(digest.timeZone) }),
-      target: invoke({ action: "digest" }, Duration.hours(6)),
-    });
+    if (!database) return;
+
+    const at = {
+      hour: String(digest.at.hour),
+      minute: String(digest.at.minute),
+      timeZone: TimeZone.of(digest.timeZone),
+    };
+    if (digest.top > 0) {
+      new Schedule(this, "Digest", {
+        description: "Blockwatch: the daily digest",
+        schedule: ScheduleExpression.cron(at),
+        target: invoke({ action: "digest" }, Duration.hours(6)),
+      });
+    }
+    const day = summaryDay(digest);
+    if (day) {
+      new Schedule(this, "Summary", {
+        description: "Blockwatch: the weekly summary",
+        schedule: ScheduleExpression.cron({ ...at, weekDay: day.slice(0, 3).toUpperCase() }),
+        target: invoke({ action: "summary", send: true }, Duration.hours(6)),
+      });
+    }
   }
 }
 

@@ -33,6 +33,20 @@ describe("the local schedule", () => {
     expect(digests(digest, "2026-10-24T22:00Z", "2026-10-25T04:00Z")).toEqual(["2026-10-25T00:30:00.000Z"]);
   });
 
+  it.each([
+    [{}, ["digest", "summary"]],
+    [{ weekly: "friday" }, ["digest"]],
+    [{ weekly: false }, ["digest"]],
+    [{ top: 0 }, []],
+    [{ top: 0, weekly: "Monday" }, ["summary"]],
+  ])("sends the summary on Monday in its time zone, with %j", (digest, actions) => {
+    const config = parseConfig({ digest: { timeZone: "Pacific/Auckland", ...digest } });
+
+    const due = dueBetween(config, Date.parse("2026-12-06T19:00Z"), Date.parse("2026-12-06T21:00Z"));
+
+    expect(due.map(({ action }) => action)).toEqual(["check", ...actions]);
+  });
+
   it("sends no digest when top is 0", () => {
     expect(digests({ top: 0 }, "2026-12-01T08:00Z", "2026-12-01T10:00Z")).toEqual([]);
   });

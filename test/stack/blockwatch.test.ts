@@ -150,10 +150,11 @@ describe("permissions", () => {
 describe("schedules", () => {
   const schedules = (stack) => stack.ofType("AWS::Scheduler::Schedule").map(({ properties }) => properties);
 
-  it("tick every minute, and send the digest in its time zone", () => {
+  it("tick every minute, and send the digest and the weekly summary in their time zone", () => {
     expect(schedules(full)).toMatchObject([
       { ScheduleExpression: "rate(1 minute)" },
       { ScheduleExpression: "cron(0 9 * * ? *)", ScheduleExpressionTimezone: "Europe/Berlin" },
+      { ScheduleExpression: "cron(0 9 ? * MON *)", ScheduleExpressionTimezone: "Europe/Berlin" },
     ]);
   });
 
@@ -179,6 +180,13 @@ describe("schedules", () => {
 
   it("send no digest when it lists no blocks", () => {
     expect(schedules(stackOf({ database: example.database, digest: { top: 0 } }))).toHaveLength(1);
+  });
+
+  it("send the weekly summary without the digest, if it is asked for", () => {
+    const [, summary] = schedules(stackOf({ database: example.database, digest: { top: 0, weekly: "Friday" } }));
+
+    expect(summary.ScheduleExpression).toBe("cron(0 9 ? * FRI *)");
+    expect(JSON.parse(summary.Target.Input)).toMatchObject({ action: "summary", send: true });
   });
 });
 

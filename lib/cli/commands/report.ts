@@ -4,7 +4,7 @@ import type { Rejection } from "../../ingest/read.js";
 import { readTextFile } from "../../input/files.js";
 import { createRedactor } from "../../redaction/redact.js";
 import { plural } from "../../text/numbers.js";
-import { settle } from "../operate.js";
+import { reportBrokenChannels } from "../operate.js";
 import { type TargetOptions, withTargetOptions } from "../options.js";
 import { printResult, warn } from "../output.js";
 import { type Target, withTarget } from "../target.js";
@@ -39,7 +39,7 @@ export function register(program: Command): void {
           open.length > 0 ? `${message}\n\n${["Open episodes:", ...open].join("\n  ")}` : message,
         );
         if (!ok) process.exitCode = 1;
-        await settle(target);
+        await reportBrokenChannels(target);
       });
     });
 }
