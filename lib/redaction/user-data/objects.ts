@@ -116,7 +116,7 @@ class ObjectReader {
     const [inner, end] = [this.open.at(-1), start + value.length];
     if (inner && kind === "error" && !/^(?:None|null|nil)/.test(value)) inner.hasError = true;
     if (this.isBareData(kind, value)) this.remove(start, end);
-    else if (!kind && isFreeText(value) && looksLikeData(value)) this.doubtful.push({ start, end });
+    else if (!kind && /^[^ a-z=]\S* /.test(value) && looksLikeData(value)) this.doubtful.push({ start, end });
     else return start;
     return end;
   }

@@ -14,23 +14,25 @@ export interface Match {
 /** Adds the data that goes with a phrase to `spans`, and returns how far it read. */
 export type Reader = (match: Match, spans: Span[]) => number;
 
-/** A library's words beside the data that it quotes, as a pattern without capturing groups, and how to read that data. */
+/** A library's words beside the data that it quotes, as a pattern, and how to read that data. */
 export type Phrase = readonly [pattern: string, read: Reader];
 
 /** A quote, however many times the message was escaped. */
 export const QUOTE = String.raw`\\{0,7}["'\x60]`;
 
-/** Searches for all the phrases in one pass. */
+/** Reads the phrases in the order of the text, and skips any that stands inside the data of an earlier one. */
 export function phraseFinder(phrases: readonly Phrase[]): Finder {
-  const any = new RegExp(phrases.map(([pattern]) => `(${pattern})`).join("|"), "g");
+  // One search for each phrase is several times faster than one for all of them.
+  const searches = phrases.map(([pattern, read]) => ({ pattern: new RegExp(pattern, "g"), read }));
   return (text, spans) => {
+    const found: { start: number; end: number; read: Reader }[] = [];
+    for (const { pattern, read } of searches)
+      eachMatch(pattern, text, ({ 0: phrase, index }) =>
+        found.push({ start: index, end: index + phrase.length, read }),
+      );
     let floor = 0;
-    eachMatch(any, text, (found) => {
-      const read = phrases[found.indexOf(found[0], 1) - 1]?.[1];
-      const end = found.index + found[0].length;
-      floor = Math.max(end, read?.({ text, start: found.index, end, floor }, spans) ?? 0);
-      any.lastIndex = floor;
-    });
+    for (const { start, end, read } of found.sort((a, b) => a.start - b.start))
+      if (start >= floor) floor = Math.max(end, read({ text, start, end, floor }, spans));
   };
 }
 
