@@ -1,30 +1,30 @@
 /**
- * What checks cost the database, against the plain full-day GROUP BY, and the monitor's peak memory.
+ * What a day of ticks costs the database, against the plain full-day GROUP BY, and the monitor's peak memory.
  *   npx tsx test/bench/database.ts [ROWS...]            starts PostgreSQL and loads each size; 1,000,000 by default
  *   npx tsx test/bench/database.ts --database-url URL   takes one already loaded by test/support/platform/load.sql
  */
-import { execFile } from "node:child_process";
-import { pathToFileURL } from "node:url";
-import { parseArgs, promisify } from "node:util";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
 import { parseConfig } from "../../lib/config/config.js";
-import { monitorShare } from "../../lib/config/shares.js";
-import { pinnedClock } from "../../lib/local/clock.js";
 import { startRuntime } from "../../lib/local/runtime.js";
 import { postgresEngine } from "../../lib/local/sql-engine.js";
-import { built } from "../../lib/stack/assets.js";
-import { MINUTE } from "../../lib/text/duration.js";
+import { DAY, HOUR, MINUTE } from "../../lib/text/duration.js";
 import { formatCount } from "../../lib/text/numbers.js";
 import { OFFLINE_ENV } from "../../scripts/offline.js";
 import { LOAD_END, loadPlatform, startPostgres } from "../support/postgres.js";
+import { monitorProcess } from "./monitor-process.js";
 
-const TARGETS = { ordinary: 0.1, opening: 0.1, full: 2.5, megabytes: 256 };
-const ROUNDS = 5;
+const TARGETS = { reads: 10, time: 40, megabytes: 256 };
 
 const PLAIN = `
   SELECT b.id, b.name, count(*), count(*) FILTER (WHERE x."executionStatus" = 'FAILED')
   FROM platform."AgentNodeExecution" x
   JOIN platform."AgentNode" n ON n.id = x."agentNodeId" JOIN platform."AgentBlock" b ON b.id = n."agentBlockId"
   WHERE x."addedTime" > '2026-11-30 12:00' AND x."addedTime" <= '2026-12-01 12:00' GROUP BY 1, 2`;
+
+const ROWS_READ = `
+  SELECT (seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid))::float8 AS read
+  FROM pg_stat_user_tables t WHERE relname = 'AgentNodeExecution'`;
 
 Object.assign(process.env, OFFLINE_ENV);
 const config = parseConfig({});
@@ -51,70 +51,77 @@ function metered(engine) {
   return { ...engine, connect, cost };
 }
 
-async function check(runtime, event) {
-  const result = await runtime.monitor({ action: "check", ...event });
-  if (!result.ok) throw new Error(result.message);
-  return result;
+/** A server process reports its counters at the latest ten seconds after it goes idle. */
+async function rowsRead(database) {
+  await sleep(11_000);
+  return (await database.query(ROWS_READ)).rows[0].read;
 }
 
-/** From an empty state: a manual check just before Block3's outage, then two ticks during it. */
-async function round(database) {
-  const clock = pinnedClock(LOAD_END - 21 * MINUTE);
-  const runtime = await startRuntime({ config, database, clock });
+/** Runs `work` with the bundled monitor and an empty state, and gives the monitor's peak memory. */
+async function withMonitor(database, work) {
+  const runtime = await startRuntime({ config, database });
+  const monitor = monitorProcess(runtime, config);
   try {
-    const session = await database.connect();
-    const plain = await database.cost(() => session.run(PLAIN)).finally(session.release);
-    const full = await database.cost(() => check(runtime, {}));
-    const tick = (time) =>
-      database.cost(async () => {
-        clock.set(time);
-        const { open } = await check(runtime, { scheduled: true });
-        if (!open.some((line) => line.startsWith("Block3:"))) throw new Error("An ordinary check missed the outage");
-      });
-    return { plain, full, opening: await tick(LOAD_END - 2 * MINUTE), ordinary: await tick(LOAD_END - MINUTE) };
+    return { ...(await work(monitor)), megabytes: monitor.peakMegabytes() };
   } finally {
+    monitor.stop();
     await runtime.close();
   }
 }
 
-/** The bundled handler makes a full check in a process of its own; the loopback services stay in this one. */
-async function peakMegabytes(database) {
-  const runtime = await startRuntime({ config, database });
-  const { env, endpoints } = runtime.host({});
-  const script = `
-    const { createHandler } = await import(${JSON.stringify(pathToFileURL(built("functions", "monitor", "index.mjs")))});
-    const handler = createHandler({
-      env: process.env, endpoints: ${JSON.stringify(endpoints)}, settings: () => (${JSON.stringify(monitorShare(config))}),
-      clock: { now: () => ${LOAD_END}, sleep: async () => {} }, random: Math.random, telemetry: { log() {}, metric() {}, flush() {} },
-    });
-    const result = await handler({}, { awsRequestId: "bench", getRemainingTimeInMillis: () => 300_000 });
-    if (!result.ok) throw new Error(result.message);
-    const peak = /VmHWM:\\s*(\\d+)/.exec((await import("node:fs")).readFileSync("/proc/self/status", "utf8"))[1];
-    console.log(peak / 1024);`;
-  const run = promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], { env });
-  return Number((await run.finally(runtime.close)).stdout);
+/** The plain query runs once an hour between the ticks, so that both meet the same machine. */
+async function dayOfTicks(database, monitor) {
+  const session = await database.connect();
+  const plain = () => database.cost(() => session.run(PLAIN));
+  await monitor.check(LOAD_END - DAY, { scheduled: true });
+  const atStart = await rowsRead(database);
+  await plain();
+  const afterPlain = await rowsRead(database);
+
+  const [ticks, plains, opened] = [[], [], new Set()];
+  for (let now = LOAD_END - DAY + MINUTE; now <= LOAD_END; now += MINUTE) {
+    const tick = async () => {
+      for (const line of (await monitor.check(now, { scheduled: true })).open) opened.add(line.split(":")[0]);
+    };
+    ticks.push(await database.cost(tick));
+    if (now % HOUR === 0) plains.push(await plain());
+  }
+  session.release();
+  if (!opened.has("Block3") || !opened.has("Block7")) throw new Error("The ticks missed a planted outage");
+  const read = (await rowsRead(database)) - afterPlain - plains.length * (afterPlain - atStart);
+  return { ticks, plain: median(plains), read };
+}
+
+/** A new deployment on a table that is already full. */
+async function firstChecks(database, monitor) {
+  const first = await database.cost(() => monitor.check(LOAD_END, { scheduled: true }));
+  return { first, manual: await database.cost(() => monitor.check(LOAD_END, {})) };
 }
 
 async function measure(url) {
   const database = metered(postgresEngine(url));
-  const { rows } = await database.query(`SELECT count(*)::int AS count FROM platform."AgentNodeExecution"`);
-  const rounds = [];
-  for (let index = 0; index < ROUNDS; index++) rounds.push(await round(database));
-  const megabytes = await peakMegabytes(database);
+  const counted = await database.query(
+    `SELECT count(*)::int AS count FROM platform."AgentNodeExecution" WHERE "addedTime" > '2026-11-30 12:00'`,
+  );
+  const [{ count }] = counted.rows;
+  const day = await withMonitor(database, (monitor) => dayOfTicks(database, monitor));
+  const start = await withMonitor(database, (monitor) => firstChecks(database, monitor));
   await database.close();
 
-  const time = (kind) => median(rounds.map((times) => times[kind]));
-  const ratio = (kind) => time(kind) / time("plain");
-  const report = (label, figure, value, target) => {
-    console.log(`  ${label.padEnd(32)}${figure.padEnd(24)}at most ${target}${value > target ? "  MISSED" : ""}`);
+  const report = (label, figure, value = 0, target = undefined) => {
+    const verdict = target === undefined ? "" : `at most ${target}${value > target ? "  MISSED" : ""}`;
+    console.log(`  ${label.padEnd(32)}${figure.padEnd(24)}${verdict}`);
     if (value > target) process.exitCode = 1;
   };
-  const cost = (label, kind) =>
-    report(label, `${formatCount(time(kind))} ms, ${ratio(kind).toPrecision(2)}×`, ratio(kind), TARGETS[kind]);
-  console.log(`${formatCount(rows[0].count)} rows: the plain GROUP BY takes ${formatCount(time("plain"))} ms`);
-  cost("ordinary minute, episodes open", "ordinary");
-  cost("minute that opens an episode", "opening");
-  cost("full check with causes", "full");
+  const cost = (label, time, target = undefined) =>
+    report(label, `${formatCount(time)} ms, ${(time / day.plain).toPrecision(3)}×`, time / day.plain, target);
+  const [wholeDay, megabytes] = [day.ticks.reduce((a, b) => a + b), Math.max(day.megabytes, start.megabytes)];
+  console.log(`${formatCount(count)} rows in the day: the plain GROUP BY takes ${formatCount(day.plain)} ms`);
+  report("reads of each execution", (day.read / count).toFixed(1), day.read / count, TARGETS.reads);
+  cost("a day of ticks", wholeDay, TARGETS.time);
+  cost("the median tick", median(day.ticks));
+  cost("the first tick", start.first);
+  cost("a manual check", start.manual);
   report("monitor's peak memory", `${Math.round(megabytes)} MB`, megabytes, TARGETS.megabytes);
 }
 

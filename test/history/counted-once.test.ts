@@ -117,7 +117,7 @@ describe("the remembered counts equal a recount", () => {
     await table.add(BUSY);
     await table.add("SELECT 'Late', 10 + n / 10.0, 30 + n / 10.0, 'boom', 30 + n / 10.0 FROM generate_series(1, 8) n", "committed");
 
-    await table.tick(0, 135, 15);
+    await table.tick(0, 150, 15);
 
     expect(await table.remembered()).toEqual(await table.recount());
     expect((await table.episodes()).map(({ name }) => name)).not.toContain("Late");

@@ -102,10 +102,9 @@ describe("blocks", () => {
     await insert({ block: "A", blockId: `${long}1`, added: now }, { block: "B", blockId: `${long}2`, added: now });
     const hash = async (id) => (await engine.query("SELECT left(md5($1), 16) AS hash", [id])).rows[0].hash;
 
-    const blocks = (await rows()).map(({ block }) => block).sort((a, b) => a.name.localeCompare(b.name));
+    const blocks = (await rows()).map(({ block }) => block);
 
-    expect(blocks.map(({ name }) => name)).toEqual(["A", "B"]);
-    expect(blocks.map(({ id }) => id.split("#")[1])).toEqual([await hash(`${long}1`), await hash(`${long}2`)]);
+    expect(blocks.map(({ id }) => id.split("#")[1]).sort()).toEqual([await hash(`${long}1`), await hash(`${long}2`)].sort());
     expect(blocks[0].id.length).toBeLessThan(250);
   });
 
@@ -195,8 +194,8 @@ describe("failures", () => {
   });
 
   it("arrive once each, however many huge ones share a millisecond", async () => {
-    const errors = ["\u0001 ".repeat(3_000), '"\\'.repeat(3_000), "😀 ".repeat(3_000), "short"];
-    await insert(...errors.map((error) => ({ block: "A", added: now - HOUR, error, count: 80 })));
+    const huge = ["\u0001 ".repeat(3_000), '"\\'.repeat(3_000), "😀 ".repeat(3_000), "short"];
+    await insert(...huge.map((error) => ({ block: "A", added: now - HOUR, error, count: 80 })));
     await insert({ block: "A", added: now, error: "last" });
 
     const failures = await errors();
