@@ -10,7 +10,8 @@ repair:
     readToken: { secret: blockwatch/github-read }
     writeToken: { secret: blockwatch/github-write }
   models:
-    - { provider: bedrock, model: us.anthropic.claude-sonnet-4-5-20250929-v1:0 }
+    # Providers retire models. If this one is refused, take a current id from Bedrock's model catalog.
+    - { provider: bedrock, model: us.anthropic.claude-sonnet-5-5 }
   # Leave this out, and a run ends at its pull request.
   pipeline: repair.pipeline.yaml
   approvers:

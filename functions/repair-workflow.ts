@@ -21,7 +21,7 @@ function awsPorts(host: Host): Ports {
   return {
     archive: s3Archive(requireEnv(host, "AUDIT_BUCKET")),
     artifacts,
-    jobs: codeBuildRunner((job) => requireEnv(host, `${job.toUpperCase()}_PROJECT`), artifacts),
+    jobs: codeBuildRunner((project) => requireEnv(host, `${project.toUpperCase()}_PROJECT`), artifacts),
     wait: suspend,
   };
 }

@@ -4,6 +4,8 @@ import { ownWords, type Redacted } from "../redaction/redacted.js";
 import { plural } from "../text/numbers.js";
 import { formatTime } from "../text/time.js";
 import type { Gate } from "./approval/tally.js";
+import { describeChange } from "./code/describe.js";
+import type { Impact } from "./code/location.js";
 import { deployStep } from "./pipeline/pipeline.js";
 import type { Progress } from "./runs/messages.js";
 import { executionName, type Run } from "./runs/run.js";
@@ -61,20 +63,24 @@ export function approvalRequest(services: Services, run: Run, gate: Gate, progre
 
 export function evidenceOf({ redact }: Services, { locate, fix, test, publish }: Progress): Evidence["facts"] {
   const facts: Evidence["facts"] = [];
-  if (locate) {
-    const { file, line, blame, impact } = locate.location;
-    const where = `${file}:${line}${impact ? ` in ${impact.function.name}` : ""}`;
-    facts.push(fact("Location", redact(`${where}, last changed in ${blame.commit.slice(0, 7)}`, 300)));
-    if (impact) {
-      const callers = `${plural(impact.directCount, "direct caller")}, ${impact.indirectCount} indirect`;
-      facts.push(fact("Impact", ownWords(`${impact.risk} risk: ${callers}`)));
+  if (publish?.changes) {
+    facts.push(fact("Location", redact(publish.changes.map(describeChange).join("; "), 300)));
+    const callers = ({ directCount, indirectCount }: Impact): number => directCount + indirectCount;
+    const [widest] = publish.changes.flatMap(({ impacts }) => impacts).sort((a, b) => callers(b) - callers(a));
+    if (widest) {
+      const counts = `${plural(widest.directCount, "direct caller")}, ${widest.indirectCount} indirect`;
+      facts.push(fact("Impact", ownWords(`${widest.risk} risk: ${counts}`)));
     }
+  } else if (fix) {
+    facts.push(fact("Location", redact([...new Set(fix.proposal.edits.map(({ path }) => path))].join("; "), 300)));
+  } else if (locate) {
+    facts.push(fact("Location", redact(`probably ${locate.location.file}:${locate.location.line}`, 300)));
   }
   if (fix) facts.push(fact("Fix, in the model's words", redact(fix.proposal.summary, 300)));
   if (test) {
     const note = test.sandboxed ? "" : " (run without a sandbox)";
     facts.push(
-      fact("Tests", ownWords(`the new test fails before the fix and passes after it; the suite passes${note}`)),
+      fact("Tests", ownWords(`the new test fails before the fix and passes after it; no other test broke${note}`)),
     );
   }
   if (publish) facts.push(fact("Branch", ownWords(`${publish.branch} at ${publish.commit.slice(0, 12)}`)));

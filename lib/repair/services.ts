@@ -19,7 +19,7 @@ export interface Services {
   archive: Archive;
   redact: Redactor;
   readSecret: ReadSecret;
-  /** Tells the channels, once for each id. */
+  /** Notifies the channels, once for each id. */
   tell(notice: Notice): Promise<void>;
 }
 

@@ -7,7 +7,7 @@ import { BlockPublicAccess, Bucket } from "aws-cdk-lib/aws-s3";
 import { Asset } from "aws-cdk-lib/aws-s3-assets";
 import { Construct } from "constructs";
 import type { SecretReference } from "../input/values.js";
-import type { JobName } from "../repair/jobs/contract.js";
+import type { ProjectName } from "../repair/jobs/contract.js";
 import { JOB_ID, jobKey } from "../repair/runners/runner.js";
 import { DAY } from "../text/duration.js";
 import { built } from "./assets.js";
@@ -24,16 +24,18 @@ export interface RepairJobsProps {
 }
 
 interface JobRights {
-  reads: JobName[];
-  writes: JobName[];
+  reads: ProjectName[];
+  writes: ProjectName[];
   token?: SecretReference | undefined;
 }
 
-const INSTALL_SANDBOX = "command -v bwrap || (apt-get update -qq && apt-get install -y -qq bubblewrap)";
+/** The curated images are Ubuntu or Amazon Linux. */
+const INSTALL_SANDBOX =
+  "command -v bwrap || (apt-get update -qq && apt-get install -y -qq bubblewrap) || yum install -y -q bubblewrap";
 
 /** A CodeBuild project for each job, each with a role of its own, and the bucket through which they hand over. */
 export class RepairJobs extends Construct {
-  readonly projects = new Map<JobName, Project>();
+  readonly projects = new Map<ProjectName, Project>();
   private readonly bucket: Bucket;
   private readonly code: Asset;
   private readonly deployment: Deployment;
@@ -50,7 +52,7 @@ export class RepairJobs extends Construct {
     this.code = new Asset(this, "Code", { path: built("repair-job") });
 
     this.addProject("checkout", { reads: [], writes: ["checkout"], token: readToken });
-    this.addProject("test", { reads: ["checkout"], writes: [] });
+    this.addProject("test", { reads: ["checkout", "test"], writes: ["test"] });
     this.addProject("publish", { reads: ["checkout"], writes: ["publish"], token: writeToken });
     if (deploys) this.addProject("deploy", { reads: ["checkout", "publish", "deploy"], writes: ["deploy"] });
   }
@@ -69,12 +71,12 @@ export class RepairJobs extends Construct {
     workflow.allow(["s3:ListBucket"], [bucket.bucketArn]);
   }
 
-  private addProject(job: JobName, { reads, writes, token }: JobRights): void {
+  private addProject(job: ProjectName, { reads, writes, token }: JobRights): void {
     const { bucket, code } = this;
     const { deploy, repair } = this.deployment.config;
     const scope = new Construct(this, job);
     const role = new Role(scope, "Role", { assumedBy: new ServicePrincipal("codebuild.amazonaws.com") });
-    const objects = (action: string, own: string, folders: JobName[]): PolicyStatement => {
+    const objects = (action: string, own: string, folders: ProjectName[]): PolicyStatement => {
       const keys = [own, ...folders.map((folder) => `${folder}/*`)];
       return new PolicyStatement({ actions: [action], resources: keys.map((key) => bucket.arnForObjects(key)) });
     };
@@ -126,6 +128,8 @@ export class RepairJobs extends Construct {
 
 function buildImage(scope: Construct, image: string | undefined): IBuildImage {
   if (!image) return LinuxBuildImage.STANDARD_7_0;
+  // CodeBuild pulls its curated images with its own credentials, and refuses a project that names others.
+  if (image.startsWith("aws/codebuild/")) return LinuxBuildImage.fromCodeBuildImageId(image);
   const [, account, region, repositoryName = "", tag] =
     /^(\d{12})\.dkr\.ecr\.([\w-]+)\.[\w.]+\/([^:@]+)(?:[:@](.+))?$/.exec(image) ?? [];
   if (!account) return LinuxBuildImage.fromDockerRegistry(image);

@@ -35,6 +35,23 @@ describe("repair demo", () => {
   });
 });
 
+describe("repair locate", () => {
+  it("ranks the files of a repository, or of a plain folder, with no config", async () => {
+    const repository = javascriptRepository();
+    writeFileSync(join(folder, "report.txt"), `\uFEFF\r\n${repository.bug.text.replaceAll("\n", "\r\n")}`);
+    const locate = (...more) => repair("locate", "--repo", repository.path, "--error-file", "report.txt", ...more);
+
+    const inRepository = await locate("--json");
+    rmSync(join(repository.path, ".git"), { recursive: true });
+    const inFolder = await locate();
+    repository.remove();
+
+    expect(inRepository.json()).toEqual({ files: ["src/stats.js", "src/blocks.js"] });
+    expect(inFolder.stdout).toMatch(/src.stats.js:2 +the stack trace/);
+    expect(await locate()).toMatchObject({ code: 2, stderr: expect.stringContaining("There is no folder") });
+  });
+});
+
 describe("repair run", () => {
   it("fails, is listed and exported, and leaves a branch when it is retried", async () => {
     const repository = javascriptRepository();
@@ -42,7 +59,7 @@ describe("repair run", () => {
     const steps = [
       "collect",
       "locate",
-      "fix\n    config: { attempts: 1 }",
+      "fix\n    config: { attempts: 1, turns: 1 }",
       "test\n    config: { command: node --test }",
       "publish",
     ];

@@ -168,6 +168,21 @@ describe("repair's roles", () => {
   });
 });
 
+describe("CodeBuild", () => {
+  it.each([
+    ["aws/codebuild/standard:7.0", "CODEBUILD"],
+    ["node:24", "SERVICE_ROLE"],
+  ])("pulls %s with the credentials of %s", (image, credentials) => {
+    const repair = { ...example.repair, image };
+    const own = synthesize((scope) => new Blockwatch(scope, "Blockwatch", { ...example, repair }));
+
+    const { Environment } = own.find("AWS::CodeBuild::Project", "checkout").properties;
+
+    expect(Environment).toMatchObject({ Image: image, ImagePullCredentialsType: credentials });
+    rmSync(own.outdir, { recursive: true });
+  });
+});
+
 describe("a replayed step", () => {
   it("finds the build that it started, and leaves the audit record that it wrote", async () => {
     const workflow = account.assume("Repair/Workflow");
@@ -215,6 +230,7 @@ describe("a deployed run", () => {
 
       expect(builds.map(({ path }) => path.split("/").at(-2))).toEqual([
         "checkout",
+        "test",
         "test",
         "publish",
         "deploy",

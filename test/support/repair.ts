@@ -27,7 +27,7 @@ import { javascriptRepository, temporaryFolder } from "./repositories.js";
 export const START = Date.parse("2026-12-01T12:00:00Z");
 export const user = (name: string) => `arn:aws:iam::111122223333:user/${name}`;
 export const APPROVERS = { lead: [user("lead"), user("both")], security: [user("security"), user("both")] };
-export const MENDING = ["collect", "locate", "fix", "test", "publish"];
+export const UNTIL_PUBLISHED = ["collect", "locate", "fix", "test", "publish"];
 
 const json = (value) => (value === undefined ? undefined : JSON.parse(JSON.stringify(value)));
 
@@ -125,7 +125,7 @@ export async function deployRepair(world: World, options = {}) {
       name: "test",
       version: 1,
       ...pipeline,
-      steps: [...MENDING, ...(deploys ? ["command", "verify"] : [])].map((skill) => ({
+      steps: [...UNTIL_PUBLISHED, ...(deploys ? ["command", "verify"] : [])].map((skill) => ({
         skill,
         ...standard[skill],
         ...steps[skill],
@@ -153,7 +153,7 @@ export async function deployRepair(world: World, options = {}) {
   const base = createServices(host, folderArchive(join(folder, "audit")), memoryTable());
 
   const own = folderArtifacts(folder);
-  const shelf = (key) => (/^(checkout|publish)\//.test(key) ? world.artifacts : own);
+  const shelf = (key) => (/^(checkout|test|publish)\//.test(key) ? world.artifacts : own);
   const artifacts = { get: (key) => shelf(key).get(key), put: (key, content) => shelf(key).put(key, content) };
   await own.put("deploys", "");
   const real = localRunner({ artifacts, readSecret: base.readSecret, env }, { allowUnsandboxed: true });

@@ -16,7 +16,7 @@ export function register(program: Command): void {
   const command = (usage: string, description: string): Command =>
     withCommonOptions(repair.command(usage)).description(description);
 
-  command("demo", "mend a small repository's bug, with a scripted model")
+  command("demo", "fix a small repository's bug, with a scripted model")
     .addOption(
       new Option("--scenario <name>", "go on to approval, a canary and a verdict").choices([
         "good-fix",
@@ -26,11 +26,18 @@ export function register(program: Command): void {
     )
     .action(async (options) => (await actions()).demo(options));
 
-  command("run", "mend a bug in a local repository, and leave a branch")
-    .requiredOption("--repo <dir>", "the git repository")
-    .option("--error <text>", "the error, best with its stack trace")
-    .addOption(new Option("--error-file <file>", "a file that holds it, or - for standard input").conflicts("error"))
-    .option("--block <name>", "the name or id of the block that failed")
+  const commandOnBug = (usage: string, description: string): Command =>
+    command(usage, description)
+      .requiredOption("--repo <dir>", "the git repository")
+      .option("--error <text>", "the error, best with its stack trace, or a bug report")
+      .addOption(new Option("--error-file <file>", "a file that holds it, or - for standard input").conflicts("error"))
+      .option("--block <name>", "the name or id of the block that failed");
+
+  commandOnBug("locate", "list the files that most likely hold a bug; needs no model or config").action(
+    async (options) => (await import("../repair/locate.js")).showLocations(options),
+  );
+
+  commandOnBug("run", "fix a bug in a local repository, and leave a branch")
     .option("--database-url <url>", "without an error, take the most urgent bug in this PostgreSQL")
     .option(...STATE)
     .option(...PIPELINE)

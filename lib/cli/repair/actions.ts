@@ -14,8 +14,9 @@ import { hasFailed } from "../../repair/runs/run.js";
 import type { CommonOptions, TargetOptions } from "../options.js";
 import { print, printResult, warn } from "../output.js";
 import { withTarget } from "../target.js";
+import type { BugOptions } from "./bug-options.js";
 import { formatRun, formatRuns, jsonLines, type View } from "./format.js";
-import type { BugOptions, LocalOptions } from "./local.js";
+import type { LocalOptions } from "./local.js";
 
 type PipelineOptions = CommonOptions & { pipeline?: string };
 
@@ -25,7 +26,7 @@ export async function demo(options: CommonOptions & { scenario?: Scenario }): Pr
   const { runRepairDemo } = await import("../../local/repair/demo.js");
   const say = options.json ? warn : print;
   say(
-    `The model${options.scenario ? " and the approvers are" : " is"} scripted, so this shows the pipeline and not how well a model mends.`,
+    `The model${options.scenario ? " and the approvers are" : " is"} scripted, so this shows the pipeline and not how well a model fixes bugs.`,
   );
   say("Git, the tests, the patched code and the monitor's SQL really run. Waits are skipped.\n");
   const result = await runRepairDemo({

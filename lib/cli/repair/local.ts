@@ -6,7 +6,6 @@ import * as z from "zod";
 import { describeMessage } from "../../causes/fingerprint.js";
 import { loadConfig } from "../../config/load.js";
 import { checkPipeline, loadPipeline } from "../../config/load-pipeline.js";
-import { readTextFile } from "../../input/files.js";
 import { UsageError } from "../../input/problems.js";
 import { auditFolder, type LocalRepair, localRepair } from "../../local/repair/functions.js";
 import { folderArchive } from "../../local/repair/ports.js";
@@ -28,6 +27,7 @@ import { dynamoTable } from "../../runtime/dynamo-table.js";
 import type { TargetOptions } from "../options.js";
 import { warn } from "../output.js";
 import { withTarget } from "../target.js";
+import { type BugOptions, errorIn } from "./bug-options.js";
 
 export interface LocalOptions extends TargetOptions {
   repo: string;
@@ -35,20 +35,13 @@ export interface LocalOptions extends TargetOptions {
   allowUnsandboxed?: boolean;
 }
 
-export interface BugOptions {
-  error?: string;
-  errorFile?: string;
-  block?: string;
-}
-
-const MAX_ERROR_BYTES = 2 ** 20;
 /** A person is waiting for it. */
 const PRIORITY = 1;
 
 export async function runLocally(options: LocalOptions & BugOptions): Promise<Detail> {
-  const error = options.errorFile === undefined ? options.error : readTextFile(options.errorFile, MAX_ERROR_BYTES);
+  const error = errorIn(options);
   if (error === undefined ? !options.databaseUrl && !options.state : !error.trim()) {
-    throw new UsageError("Say what to mend: --error, --error-file, or --database-url for the most urgent bug there.");
+    throw new UsageError("Say what to fix: --error, --error-file, or --database-url for the most urgent bug there.");
   }
   return execute(options, async (repair) => {
     const [run] = error === undefined ? await repair.collect() : [await runFor(repair.services, error, options)];
@@ -89,7 +82,7 @@ async function execute(options: LocalOptions, choose: (repair: LocalRepair) => P
     );
   }
   if (![".git", "HEAD"].some((name) => existsSync(join(options.repo, name)))) {
-    throw new UsageError(`${options.repo} is not the top folder of a git repository.`);
+    throw new UsageError(`${options.repo} is not the top folder of a git repository. For part of a monorepo, set directory on the test step.`);
   }
   const pipeline = untilPublished(options.pipeline ?? config.repair.pipeline);
   checkPipeline(pipelineSchema.parse(pipeline), config);

@@ -106,7 +106,7 @@ export async function runRepairDemo({ scenario, at, say, onMessage }: DemoOption
 }
 
 function pipelineFor(scenario: Scenario | undefined, releases: string): unknown {
-  const mend = [
+  const untilPublished = [
     ...["collect", "locate", "fix"].map((skill) => ({ skill })),
     { skill: "test", config: { command: "node --test" } },
     { skill: "publish" },
@@ -115,5 +115,5 @@ function pipelineFor(scenario: Scenario | undefined, releases: string): unknown 
     { skill: "command", approval: { groups: GROUPS }, config: { ...DEPLOY_SCRIPTS, env: { RELEASES: releases } } },
     { skill: "verify" },
   ];
-  return { name: "demo", version: 1, steps: scenario ? [...mend, ...release] : mend };
+  return { name: "demo", version: 1, steps: scenario ? [...untilPublished, ...release] : untilPublished };
 }

@@ -4,7 +4,7 @@ import { link, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/
 import { dirname, join } from "node:path";
 import type { Archive } from "../../repair/audit/log.js";
 import { requireArtifact } from "../../repair/jobs/artifacts.js";
-import { type JobRequest, jobResultSchema } from "../../repair/jobs/contract.js";
+import { type JobRequest, jobResultSchema, projectOf } from "../../repair/jobs/contract.js";
 import { runJob } from "../../repair/jobs/run.js";
 import { type JobRunner, jobKey } from "../../repair/runners/runner.js";
 
@@ -17,7 +17,7 @@ export function localRunner(ports: Parameters<typeof runJob>[1], testOptions: Te
     async start(id, request) {
       const key = jobKey("results", request.job, id);
       if (await artifacts.get(key)) return key;
-      const result = await runJob(request.job === "test" ? { ...request, ...testOptions } : request, ports);
+      const result = await runJob(projectOf(request.job) === "test" ? { ...request, ...testOptions } : request, ports);
       await artifacts.put(key, JSON.stringify(result));
       return key;
     },

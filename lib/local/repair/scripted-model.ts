@@ -4,10 +4,12 @@ import { createServer as createHttp2Server, type Http2Session } from "node:http2
 import { json } from "node:stream/consumers";
 import * as z from "zod";
 import type { Proposal } from "../../repair/model/proposal.js";
+import type { Action } from "../../repair/model/reply.js";
 import type { ModelSettings } from "../../repair/model/settings.js";
 import { listen } from "../server.js";
 
-export type ScriptedReply = Proposal | string | { status: number; message: string };
+/** An answer, an HTTP error, or a 200 that ends for another reason than the answer's end. */
+export type ScriptedReply = Proposal | Action | string | { status: number; message: string } | { stopReason: string };
 /** A list's last reply repeats. */
 export type Script =
   readonly ScriptedReply[] | ((prompt: string, index: number) => ScriptedReply | Promise<ScriptedReply>);
@@ -26,6 +28,7 @@ export interface ScriptedModel {
 interface Answer {
   text: string;
   isCutOff: boolean;
+  stopReason: string | undefined;
   input: number;
   output: number;
 }
@@ -47,12 +50,16 @@ const PROTOCOLS: readonly Protocol[] = [
     request: z
       .object({ model: z.string(), messages, max_tokens: z.int().default(Number.MAX_SAFE_INTEGER) })
       .transform((body) => ({ texts: body.messages.map(({ content }) => content), maxTokens: body.max_tokens })),
-    answer: ({ text, isCutOff, input, output }) => ({
+    answer: ({ text, isCutOff, stopReason, input, output }) => ({
       id: "chatcmpl-scripted",
       object: "chat.completion",
       model: "scripted",
       choices: [
-        { index: 0, message: { role: "assistant", content: text }, finish_reason: isCutOff ? "length" : "stop" },
+        {
+          index: 0,
+          message: { role: "assistant", content: text },
+          finish_reason: stopReason ?? (isCutOff ? "length" : "stop"),
+        },
       ],
       usage: { prompt_tokens: input, completion_tokens: output, total_tokens: input + output },
     }),
@@ -66,13 +73,13 @@ const PROTOCOLS: readonly Protocol[] = [
         texts: [body.system, ...body.messages.map(({ content }) => content)],
         maxTokens: body.max_tokens,
       })),
-    answer: ({ text, isCutOff, input, output }) => ({
+    answer: ({ text, isCutOff, stopReason, input, output }) => ({
       id: "msg_scripted",
       type: "message",
       role: "assistant",
       model: "scripted",
       content: [{ type: "text", text }],
-      stop_reason: isCutOff ? "max_tokens" : "end_turn",
+      stop_reason: stopReason ?? (isCutOff ? "max_tokens" : "end_turn"),
       usage: { input_tokens: input, output_tokens: output },
     }),
     error: (message) => ({ type: "error", error: { type: "api_error", message } }),
@@ -89,9 +96,9 @@ const PROTOCOLS: readonly Protocol[] = [
         texts: [...body.system, ...body.messages.flatMap(({ content }) => content)].map(({ text }) => text),
         maxTokens: body.inferenceConfig.maxTokens,
       })),
-    answer: ({ text, isCutOff, input, output }) => ({
+    answer: ({ text, isCutOff, stopReason, input, output }) => ({
       output: { message: { role: "assistant", content: [{ text }] } },
-      stopReason: isCutOff ? "max_tokens" : "end_turn",
+      stopReason: stopReason ?? (isCutOff ? "max_tokens" : "end_turn"),
       usage: { inputTokens: input, outputTokens: output, totalTokens: input + output },
       metrics: { latencyMs: 0 },
     }),
@@ -116,7 +123,9 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
     if (typeof reply === "object" && "status" in reply) return [reply.status, protocol.error(reply.message)];
     const whole = typeof reply === "string" ? reply : JSON.stringify(reply);
     const text = whole.slice(0, data.maxTokens * CHARACTERS_PER_TOKEN);
-    return [200, protocol.answer({ text, isCutOff: text !== whole, input: tokensIn(prompt), output: tokensIn(text) })];
+    const stopReason = typeof reply === "object" && "stopReason" in reply ? reply.stopReason : undefined;
+    const usage = { input: tokensIn(prompt), output: tokensIn(text) };
+    return [200, protocol.answer({ text, isCutOff: text !== whole, stopReason, ...usage })];
   };
 
   const handle = async (

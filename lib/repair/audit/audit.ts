@@ -4,14 +4,14 @@ import { noticeOf } from "../notices.js";
 import type { Services } from "../services.js";
 import { appendAudit, type Entry } from "./log.js";
 
-/** Records the events. A high or critical security event is told first, so that a failing archive cannot hide it. */
+/** Records the events. A high or critical security event is sent first, so that a failing archive cannot hide it. */
 export async function audit(services: Services, entry: Entry): Promise<void> {
   for (const event of entry.events) {
     if (event.type !== "security" || (event.severity !== "high" && event.severity !== "critical")) continue;
     await services.tell(
       noticeOf(services, entry.run, {
         kind: "security",
-        // A model that tries the same thing on each attempt is told of once.
+        // A model that tries the same thing on each attempt causes one alert.
         occasion: shortHash(event.message),
         severity: event.severity === "high" ? "warning" : "critical",
         summary: ownWords(`had a ${event.severity} security event: ${event.message}`),

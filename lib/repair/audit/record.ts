@@ -13,6 +13,8 @@ const auditEventSchema = z.discriminatedUnion("type", [
     type: z.literal("step"),
     step: z.string(),
     part: z.enum(["approval", "canary", "promote", "rollback"]).optional(),
+    /** What the step ran for, if not its main work, such as "set-up". */
+    purpose: z.string().optional(),
     milliseconds: z.number(),
     timeout: z.number(),
     error: redactedSchema.optional(),

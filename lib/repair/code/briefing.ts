@@ -3,57 +3,72 @@ import * as z from "zod";
 import type { Redactor } from "../../redaction/redact.js";
 import type { Place } from "./frames.js";
 import type { Location } from "./location.js";
-import { isCode, isTest, withoutExtension } from "./paths.js";
+import { isCode, isProductCode, isTest, withoutExtension } from "./paths.js";
 import { redactSource } from "./redact-source.js";
 import type { Tree } from "./tree.js";
 
-/** All of the repository that the fixer gets: it has no git and no token. */
+/** All of the repository that the fixer gets, redacted: it has no git and no token. */
 export const briefingSchema = z.object({
   modes: z.array(z.tuple([z.string(), z.string()])),
-  excerpts: z.array(
-    z.object({
-      file: z.string(),
-      startLine: z.number(),
-      text: z.string(),
-      isWhole: z.boolean(),
-      isRedacted: z.boolean(),
-    }),
-  ),
+  /** What the model is shown at the start. */
+  excerpts: z.array(z.object({ file: z.string(), startLine: z.number(), text: z.string(), isWhole: z.boolean() })),
+  /** What it may search and read, the likeliest first. */
+  sources: z.array(z.object({ file: z.string(), text: z.string(), isRedacted: z.boolean() })).default([]),
 });
 export type Briefing = z.output<typeof briefingSchema>;
 
-const MAIN_CHARACTERS = 24_000;
-const OTHER_CHARACTERS = 5000;
-const MAX_OTHERS = 4;
+/** Every turn sends the excerpts again, so they are short. */
+const MAIN_CHARACTERS = 12_000;
+const OTHER_CHARACTERS = 2500;
+const SHOWN_CANDIDATES = 5;
+/** The workflow function holds it all in memory. */
+const MAX_SOURCE_BYTES = 24 * 2 ** 20;
 
-/** The located code, what leads to it, and one test to show how tests are written here. */
+/** Excerpts of the likeliest files, of a caller, and of one test to show how tests are written here. */
 export async function brief(
   tree: Tree,
   location: Location,
-  related: readonly Place[],
+  candidates: readonly Place[],
   redact: Redactor,
 ): Promise<Briefing> {
-  const callers = [...related, ...(location.impact?.direct ?? [])];
   const example = location.impact?.tests[0] ?? nearestTest(tree, location.file);
-  const places = [location, ...callers.slice(0, MAX_OTHERS), ...(example ? [{ file: example, line: 1 }] : [])];
+  const places = [
+    ...candidates.slice(0, SHOWN_CANDIDATES),
+    ...(location.impact?.direct.slice(0, 1) ?? []),
+    ...(example ? [{ file: example, line: 1 }] : []),
+  ];
+  // Only code is passed on: secrets are mostly in settings and data, where they are harder to recognise.
+  const code = nearestFirst([...tree.modes.keys()].filter(isCode), location.file);
+  const paths = [...[...candidates, ...places].map(({ file }) => file), ...code.filter(isProductCode), ...code];
 
-  const excerpts: Briefing["excerpts"] = [];
-  for (const { file, line } of places) {
-    const text = excerpts.some((it) => it.file === file) ? undefined : await tree.read(file);
-    if (text === undefined) continue;
-    const safe = await redactSource(file, text, redact);
-    const size = file === location.file ? MAIN_CHARACTERS : OTHER_CHARACTERS;
-    excerpts.push({ file, ...around(safe, line, size), isRedacted: safe !== text });
+  const sources: Briefing["sources"] = [];
+  for (const [file, original] of await tree.readAll([...new Set(paths)], MAX_SOURCE_BYTES)) {
+    const text = await redactSource(file, original, redact);
+    sources.push({ file, text, isRedacted: text !== original });
   }
-  return { modes: [...tree.modes], excerpts };
+  const excerpts = places.flatMap(({ file, line }, index) => {
+    const source = sources.find((it) => it.file === file);
+    if (!source || places.findIndex((it) => it.file === file) < index) return [];
+    return { file, ...around(source.text, line, index === 0 ? MAIN_CHARACTERS : OTHER_CHARACTERS) };
+  });
+  return { modes: [...tree.modes], excerpts, sources };
 }
 
 function nearestTest(tree: Tree, file: string): string | undefined {
   const stem = posix.basename(withoutExtension(file));
-  const tests = [...tree.modes.keys()].filter(
-    (path) => isCode(path) && isTest(posix.basename(path)) && path.endsWith(".py") === file.endsWith(".py"),
+  const tests = nearestFirst([...tree.modes.keys()], file).filter(
+    (path) => isCode(path) && isTest(path) && path.endsWith(".py") === file.endsWith(".py"),
   );
-  return tests.find((path) => posix.basename(path).includes(stem)) ?? tests[0];
+  // Test folders hold fixtures too.
+  const named = tests.filter((path) => /test|spec/i.test(posix.basename(path)) && !path.endsWith("conftest.py"));
+  return named.find((path) => posix.basename(path).includes(stem)) ?? named[0] ?? tests[0];
+}
+
+/** In a monorepo, this puts the file's own project first. */
+function nearestFirst(paths: readonly string[], file: string): string[] {
+  const folders = file.split("/");
+  const sharedFolders = (path: string): number => path.split("/").findIndex((part, index) => part !== folders[index]);
+  return paths.toSorted((a, b) => sharedFolders(b) - sharedFolders(a));
 }
 
 function around(text: string, line: number, size: number): { startLine: number; text: string; isWhole: boolean } {

@@ -1,7 +1,7 @@
 import { plural } from "../../text/numbers.js";
 import { formatTime } from "../../text/time.js";
 import { isUncommitted } from "./blame.js";
-import type { Blame, Caller, Impact } from "./location.js";
+import type { Blame, Caller, Change, Impact } from "./location.js";
 
 export function describeBlame({ commit, author, time, summary, originalFile, originalLine, ai }: Blame): string[] {
   if (isUncommitted(commit)) return ["Not committed yet"];
@@ -26,6 +26,13 @@ export function describeImpact(impact: Impact): string[] {
     `In ${name}, lines ${startLine} to ${endLine}: ${impact.risk} risk`,
     ...list(impact.direct, impact.directCount, "direct caller"),
     ...list(impact.indirect, impact.indirectCount, "indirect caller"),
-    impact.tests.length > 0 ? `Reached by ${impact.tests.join(", ")}` : "No existing test reaches it",
+    // Calls are traced by name. A test may still reach it through a framework, a registry or an operator.
+    impact.tests.length > 0
+      ? `Reached by ${impact.tests.join(", ")}`
+      : "Whether a test reaches it is not known: none calls it or its callers by name",
   ];
+}
+
+export function describeChange({ file, added, removed, functions }: Change): string {
+  return `${file} (+${added} -${removed})${functions.length > 0 ? `: ${functions.join(", ")}` : ""}`;
 }

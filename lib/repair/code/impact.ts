@@ -57,7 +57,7 @@ export async function impactOf(
   };
 }
 
-/** A change that no test reaches is as risky as one with twice the callers. */
+/** A change for which no test was found is as risky as one with twice the callers. */
 function riskOf(callers: number, isTested: boolean): Impact["risk"] {
   const reach = isTested ? callers : callers * 2;
   if (reach > 10) return "high";

@@ -12,6 +12,11 @@ export const bugReportSchema = z.object({
 });
 export type BugReport = z.output<typeof bugReportSchema>;
 
+/** For a report that is one text, as in a file. Its first line serves as the title. */
+export function reportFromText(text: string): BugReport {
+  return { title: /\S.{0,300}/.exec(text)?.[0] ?? "", text };
+}
+
 export const objectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "expected a full git hash");
 
 const aiAuthorshipSchema = z.object({
@@ -50,6 +55,17 @@ const impactSchema = z.object({
   risk: z.enum(["low", "medium", "high"]),
 });
 export type Impact = z.output<typeof impactSchema>;
+
+/** What a patch does to one file. */
+export const changeSchema = z.object({
+  file: z.string(),
+  added: z.number(),
+  removed: z.number(),
+  functions: z.array(z.string()),
+  /** Of the first few functions. */
+  impacts: z.array(impactSchema),
+});
+export type Change = z.output<typeof changeSchema>;
 
 export const locationSchema = z.object({
   file: z.string(),

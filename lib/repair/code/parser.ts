@@ -17,7 +17,7 @@ export function grammarOf(path: string): Grammar | undefined {
 let runtime: ReturnType<typeof loadRuntime> | undefined;
 const parsers = new Map<Grammar, Promise<TreeSitter.Parser>>();
 
-/** The syntax tree lives in WebAssembly memory, so it is only lent to `read`. */
+/** The syntax tree lives in WebAssembly memory, so it is valid only inside `read`. */
 export async function withSyntax<Result>(
   grammar: Grammar,
   text: string,

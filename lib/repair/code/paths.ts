@@ -1,4 +1,7 @@
-const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|testdata|__tests__|__mocks__|__snapshots__|__fixtures__)\//i;
+const TEST_FOLDER = /(^|\/)(tests?|e2e|testdata|__tests__|__mocks__|__snapshots__|__fixtures__)\//i;
+/** RSpec and Jasmine keep tests in spec/, beside the source. Inside the source, or in Python, it holds specifications. */
+const SPEC_FOLDER = /(^|\/)specs?\/(?!.*\.py$)/i;
+const SOURCE_FOLDER = /(^|\/)(src|lib|app|pkg|internal)\//i;
 const TEST_NAME =
   /(^|\/)(test[_-][^/]*|(run[_-]?)?tests?\.\w+|[^/]*[._-]tests?\.\w+|[^/]*\.(spec|test-d)\.\w+|[^/]*_spec\.rb|[^/]*\.snap)$/i;
 const TEST_CLASS = /[a-z]Tests?\.(java|kt|cs|php|scala|swift)$/;
@@ -6,7 +9,15 @@ const DEPENDENCY = /(^|\/)(node_modules|(site|dist)-packages|vendor|\.?venv|lib\
 const CODE = /\.(py|[cm]?[jt]sx?|go|rb|rs|java|kt|scala|cs|php|swift|c|cc|cpp|h|ex|exs|vue|svelte)$/i;
 
 export function isTest(path: string): boolean {
-  return TEST_FOLDER.test(path) || TEST_NAME.test(path) || TEST_CLASS.test(path);
+  return (
+    [TEST_FOLDER, TEST_NAME, TEST_CLASS].some((pattern) => pattern.test(path)) || isBesideSource(SPEC_FOLDER, path)
+  );
+}
+
+/** True when the path is in such a folder, and that folder is not itself inside a source folder such as src/. */
+export function isBesideSource(folder: RegExp, path: string): boolean {
+  const start = path.search(folder);
+  return start >= 0 && !SOURCE_FOLDER.test(path.slice(0, start + 1));
 }
 
 export function isDependency(path: string): boolean {
@@ -17,7 +28,7 @@ export function isCode(path: string): boolean {
   return CODE.test(path) && !/\.(min\.js|d\.ts)$/.test(path) && !isDependency(path);
 }
 
-/** Code that the repository's own people wrote for production: where a bug can be mended. */
+/** The repository's own production code: where a bug can be fixed. */
 export function isProductCode(path: string): boolean {
   return isCode(path) && !isTest(path);
 }

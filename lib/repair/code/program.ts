@@ -12,6 +12,8 @@ export interface Invocation {
   input?: Buffer | string;
   /** Keep standard output whole, as data, and apart from `output`. */
   capture?: boolean;
+  /** How much of each end of a long output is kept. */
+  keptCharacters?: number;
   timeoutMs: number;
 }
 
@@ -33,11 +35,12 @@ const MAX_CAPTURED_BYTES = 2 ** 30;
 const DRAIN_MS = 1000;
 
 /** Runs a program in a process group of its own, so that nothing that it started outlives it. */
-export function runProgram({ program, args, env, cwd, input, capture, timeoutMs }: Invocation): Promise<Exit> {
+export function runProgram(invocation: Invocation): Promise<Exit> {
+  const { program, args, env, cwd, input, capture, keptCharacters = KEPT_CHARACTERS, timeoutMs } = invocation;
   return new Promise((resolve, reject) => {
     const started = performance.now();
     const child = spawn(program, args, { cwd, env, detached: true });
-    const output = boundedText();
+    const output = boundedText(keptCharacters);
     const captured: Buffer[] = [];
     let capturedBytes = 0;
     let timedOut = false;
@@ -97,17 +100,17 @@ export function onPath(name: string, env: Environment): string[] {
   return candidates.filter((path) => isAbsolute(path) && existsSync(path));
 }
 
-function boundedText(): { add(text: string): void; text(): string } {
+function boundedText(kept: number): { add(text: string): void; text(): string } {
   let head = "";
   let tail = "";
   let isCut = false;
   return {
     add(text) {
-      const room = KEPT_CHARACTERS - head.length;
+      const room = kept - head.length;
       head += text.slice(0, room);
       tail += text.slice(room);
-      isCut ||= tail.length > KEPT_CHARACTERS;
-      tail = tail.slice(-KEPT_CHARACTERS);
+      isCut ||= tail.length > kept;
+      tail = tail.slice(-kept);
     },
     // The words at the cut go too: half a secret would pass the redactor.
     text: () =>

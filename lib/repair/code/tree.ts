@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { type Git, gitList } from "./git.js";
 import { isCode } from "./paths.js";
 
@@ -15,6 +16,8 @@ export interface Tree {
   modes: ReadonlyMap<string, string>;
   /** Undefined for what is absent, not a plain file, too large or not UTF-8. */
   read(path: string): Promise<string | undefined>;
+  /** Those of the files that can be read, in the order given, up to the limit on their total size. */
+  readAll(paths: readonly string[], maxBytes: number): Promise<Map<string, string>>;
   /** The lines of code that hold any of the texts. */
   search(texts: readonly string[], options?: { wholeWords: boolean }): Promise<Match[]>;
 }
@@ -34,21 +37,39 @@ export async function openTree(git: Git, commit: string, onRead?: (path: string)
   }
   const texts = new Map<string, string | undefined>();
 
+  const readAll: Tree["readAll"] = async (paths, maxBytes) => {
+    let room = maxBytes;
+    const readable = paths.flatMap((path) => {
+      const entry = entries.get(path);
+      if (!entry || !isPlainFile(entry.mode) || entry.size > Math.min(MAX_FILE_BYTES, room)) return [];
+      room -= entry.size;
+      return { path, ...entry };
+    });
+    const unread = readable.filter(({ path }) => !texts.has(path));
+    if (unread.length > 0) {
+      // Each object comes as a header line, its bytes and a newline.
+      const batch = await git(["cat-file", "--batch"], { input: unread.map(({ id }) => `${id}\n`).join("") });
+      let offset = 0;
+      for (const { path, size } of unread) {
+        const start = batch.indexOf("\n", offset) + 1;
+        const bytes = batch.subarray(start, start + size);
+        texts.set(path, isUtf8(bytes) ? bytes.toString() : undefined);
+        offset = start + size + 1;
+      }
+    }
+    const pairs = readable.map(({ path }) => [path, texts.get(path)] as const);
+    return new Map(pairs.filter((pair): pair is [string, string] => pair[1] !== undefined));
+  };
+
   return {
     git,
     commit,
     modes: new Map([...entries].map(([path, { mode }]) => [path, mode])),
+    readAll,
 
     async read(path) {
-      const entry = entries.get(path);
-      if (!entry || !isPlainFile(entry.mode) || entry.size > MAX_FILE_BYTES) return undefined;
-      if (!texts.has(path)) {
-        onRead?.(path);
-        const bytes = await git(["cat-file", "blob", entry.id]);
-        const text = bytes.toString();
-        texts.set(path, Buffer.from(text).equals(bytes) ? text : undefined);
-      }
-      return texts.get(path);
+      if (entries.has(path) && !texts.has(path)) onRead?.(path);
+      return (await readAll([path], MAX_FILE_BYTES)).get(path);
     },
 
     async search(wanted, options) {

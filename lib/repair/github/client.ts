@@ -19,7 +19,7 @@ export class GitHubRefusal extends PermanentError {
   }
 }
 
-/** Calls GitHub's API. What only a person can mend is thrown as a `GitHubRefusal`. */
+/** Calls GitHub's API. What only a person can fix is thrown as a `GitHubRefusal`. */
 export async function withGitHub<Result>(
   { github, apiUrl }: GitHubRepository,
   token: string | undefined,

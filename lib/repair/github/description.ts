@@ -1,12 +1,15 @@
 import { formatRate, plural } from "../../text/numbers.js";
-import { describeBlame, describeImpact } from "../code/describe.js";
-import type { BugReport, Location } from "../code/location.js";
+import { describeBlame, describeChange, describeImpact } from "../code/describe.js";
+import type { BugReport, Change, Location } from "../code/location.js";
+import { describeBaseline } from "../jobs/baseline.js";
 import type { TestOutput, TestRun } from "../jobs/contract.js";
 
 export interface Evidence {
   runId: string;
   bug: BugReport;
+  /** Where locating looked first, which may not be where the fix is. */
   location: Location;
+  changes: Change[];
   /** The model's own account of its change, redacted. */
   summary: string;
   testFile: string;
@@ -16,22 +19,17 @@ export interface Evidence {
 /** Even with the longest fences, the quotes together stay under GitHub's limit of 65,536 characters. */
 const MAX_QUOTE = 4000;
 
-const FOUND_BY: Record<Location["foundBy"], string> = {
-  stack: "the stack trace",
-  block: "the block's id or name",
-  message: "the text of the report",
-};
-
 const STAGES: Record<TestRun["stage"], string> = {
   before: "Without the fix, the new test fails",
   after: "With the fix, it passes",
-  suite: "The whole suite passes",
+  suite: "With the fix, every test that passed before still passes",
 };
 
 /** A title can mention people and, once merged, close issues. So it has only names, and none of the report's prose. */
-export function fixTitle({ bug, location }: Pick<Evidence, "bug" | "location">): string {
+export function fixTitle({ bug, changes }: Pick<Evidence, "bug" | "changes">): string {
   const error = `${bug.title}\n${bug.text}`.match(/\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b/)?.[0] ?? "a failure";
-  return `Fix ${error} in ${(location.impact?.function.name ?? location.file).replace(/[^\p{L}\p{N}_./-]/gu, "").slice(-80)}`;
+  const place = changes.flatMap(({ functions }) => functions)[0] ?? changes[0]?.file ?? "the code";
+  return `Fix ${error} in ${place.replace(/[^\p{L}\p{N}_./-]/gu, "").slice(-80)}`;
 }
 
 export function commitMessage(evidence: Evidence): string {
@@ -41,7 +39,13 @@ export function commitMessage(evidence: Evidence): string {
   return `${fixTitle(evidence)}\n\n${wrapped}\n\nBlockwatch-Run: ${evidence.runId}\n`;
 }
 
-export function pullRequestBody({ runId, bug, location, summary, testFile, test }: Evidence): string {
+export function pullRequestBody({ runId, bug, location, changes, summary, testFile, test }: Evidence): string {
+  const impacts = changes.flatMap(({ file, impacts }) => impacts.map((it) => [file, ...describeImpact(it)].join("\n")));
+  const isLocationChanged = changes.some(
+    ({ file, functions }) =>
+      file === location.file && functions.some((name) => name === location.impact?.function.name),
+  );
+  const blame = [`${location.file}:${location.line}`, ...describeBlame(location.blame)];
   const seen = bug.count === undefined ? undefined : `Seen ${plural(bug.count, "time")}.`;
   const report = [bug.block && `Block: ${bug.block.name}`, !bug.text.includes(bug.title) && bug.title, bug.text];
   const paragraphs = [
@@ -52,17 +56,14 @@ export function pullRequestBody({ runId, bug, location, summary, testFile, test 
     quote(report.filter(Boolean).join("\n")),
     "## Change",
     quote(summary.replace(/(.{1,100})(?:\s+|$)/g, "$1\n")),
-    "## Location",
-    `Found from ${FOUND_BY[location.foundBy]}.`,
-    quote(`${location.file}:${location.line}`),
-    "## Blame",
-    quote(describeBlame(location.blame).join("\n")),
+    "## Files and functions",
+    quote(changes.map(describeChange).join("\n")),
+    ...(isLocationChanged ? ["## Blame", "The line that the report points to:", quote(blame.join("\n"))] : []),
     "## Impact",
-    location.impact
-      ? quote(describeImpact(location.impact).join("\n"))
-      : "Not known: the line is in no parsed function.",
+    impacts.length > 0 ? quote(impacts.join("\n\n")) : "Not known: the changed lines are in no parsed function.",
     "## Tests",
-    quote(testFile),
+    quote([`New: ${testFile}`, test.baseline && describeBaseline(test.baseline)].filter(Boolean).join("\n")),
+    test.comparedBy === "count" && "The runner does not name the tests that pass, so they were compared by count.",
     ...test.runs.flatMap(({ stage, command, exitCode, output }) => [
       `<details><summary>${STAGES[stage]} (exit code ${exitCode})</summary>`,
       quote(`$ ${command}\n${output}`),

@@ -18,7 +18,7 @@ export const branchName = z
 
 export const gitHubRepositorySchema = z.strictObject({
   github: z.string().regex(/^[\w-]+\/(?!\.\.?$)[\w.-]+$/, "expected owner/name"),
-  branch: branchName.optional().describe("The branch to mend; the repository's default if absent"),
+  branch: branchName.optional().describe("The branch to fix; the repository's default if absent"),
   url: serviceUrl.default("https://github.com"),
   apiUrl: serviceUrl.default("https://api.github.com"),
 });

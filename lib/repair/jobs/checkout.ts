@@ -22,13 +22,9 @@ export async function checkout(request: ParsedRequest<"checkout">, context: JobC
 
   const tree = await readTree(git, commit, context);
   const outlines = outlinesOf(tree);
-  const finding = await locate(tree, outlines, request.bug);
-  if (!finding) {
-    throw new PermanentError(
-      `Cannot locate the bug on ${baseBranch}: no stack frame, block or message text matches the repository's code.`,
-    );
-  }
-  const { file, line, foundBy, related } = finding;
+  const candidates = await locate(tree, outlines, request.bug, request.directory);
+  if (!candidates[0]) throw new PermanentError(`The repository has no source code on ${baseBranch}, apart from tests.`);
+  const { file, line, foundBy } = candidates[0];
   const lastChange = redactBlame(await blame(git, file, line, commit), context.redact);
   const impact = await impactOf(tree, outlines, file, line);
   const location = { file, line, foundBy, blame: lastChange, impact };
@@ -36,8 +32,9 @@ export async function checkout(request: ParsedRequest<"checkout">, context: JobC
   // A replay may find that the branch has moved, and must not overwrite what the first try handed on.
   const folder = `checkout/${request.runId}/${commit}`;
   const briefing = `${folder}/briefing.json`;
-  await context.artifacts.put(briefing, JSON.stringify(await brief(tree, location, related, context.redact)));
-  return { base: await saveSnapshot(git, commit, `${folder}/base.pack`, context), baseBranch, location, briefing };
+  await context.artifacts.put(briefing, JSON.stringify(await brief(tree, location, candidates, context.redact)));
+  const base = await saveSnapshot(git, commit, `${folder}/base.pack`, context);
+  return { base, baseBranch, location, files: candidates.map(({ file }) => file), briefing };
 }
 
 /** Anyone who commits can write these, and they go into the pull request. */

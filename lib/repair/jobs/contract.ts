@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { secretReference } from "../../input/values.js";
 import { redactedSchema } from "../../redaction/redacted.js";
-import { bugReportSchema, locationSchema, objectId } from "../code/location.js";
-import { proposalSchema } from "../model/proposal.js";
+import { bugReportSchema, changeSchema, locationSchema, objectId } from "../code/location.js";
+import { proposalSchema, trialSchema } from "../model/proposal.js";
 import { protectedPaths } from "../model/settings.js";
 import { activitySchema } from "./activity.js";
+import { type Baseline, baselineSchema } from "./baseline.js";
 import { deployTargetSchema, publishSettingsSchema, repositorySchema, testSettingsSchema } from "./settings.js";
 
 /** One commit's files, stored as an artifact. Git checks them against the hash when it unpacks them. */
@@ -15,10 +16,15 @@ export const checkoutOutputSchema = z.object({
   base: snapshotSchema,
   baseBranch: z.string(),
   location: locationSchema,
+  /** The likeliest files, best first. */
+  files: z.array(z.string()).optional(),
   /** The artifact that holds the code to show the model. */
   briefing: z.string(),
 });
 export type CheckoutOutput = z.output<typeof checkoutOutputSchema>;
+
+const trialOutputSchema = z.object({ result: redactedSchema });
+export type TrialOutput = z.output<typeof trialOutputSchema>;
 
 const testRunSchema = z.object({
   stage: z.enum(["before", "after", "suite"]),
@@ -46,6 +52,9 @@ export const testOutputSchema = z.object({
   /** The git tree that was tested. No other is published. */
   tree: objectId.optional(),
   runs: z.array(testRunSchema),
+  baseline: baselineSchema.optional(),
+  /** By count when the runner does not print its tests' names. */
+  comparedBy: z.enum(["name", "count"]).optional(),
   coverage: z.number().optional(),
   sandboxed: z.boolean(),
 });
@@ -55,6 +64,8 @@ export const publishOutputSchema = z.object({
   branch: z.string(),
   commit: objectId,
   fix: snapshotSchema,
+  /** From the diff, without the new test. */
+  changes: z.array(changeSchema).optional(),
   /** Absent for a local repository. */
   pullRequest: z.object({ number: z.number(), url: z.string() }).optional(),
 });
@@ -82,6 +93,18 @@ const common = {
   redact: z.array(z.string()).default([]),
 };
 
+/** For the jobs that run the repository's code. */
+const sandboxed = {
+  ...common,
+  base: snapshotSchema,
+  protect: protectedPaths,
+  settings: testSettingsSchema.prefault({}),
+  /** A local repository, whose installed node_modules and virtual environments are mounted read-only. */
+  dependenciesFrom: z.string().optional(),
+  /** Where there is no sandbox, run the model's code anyway. */
+  allowUnsandboxed: z.boolean().default(false),
+};
+
 export const jobRequestSchema = z.discriminatedUnion("job", [
   z.object({
     job: z.literal("checkout"),
@@ -89,19 +112,12 @@ export const jobRequestSchema = z.discriminatedUnion("job", [
     repository: repositorySchema,
     token: secretReference.optional(),
     bug: bugReportSchema,
+    directory: z.string().optional(),
   }),
-  z.object({
-    job: z.literal("test"),
-    ...common,
-    base: snapshotSchema,
-    proposal: proposalSchema,
-    protect: protectedPaths,
-    settings: testSettingsSchema.prefault({}),
-    /** A local repository, whose installed node_modules and virtual environments are lent read-only. */
-    dependenciesFrom: z.string().optional(),
-    /** Where there is no sandbox, run the model's code anyway. */
-    allowUnsandboxed: z.boolean().default(false),
-  }),
+  // The file is the likeliest one. Its language decides the default test command.
+  z.object({ job: z.literal("setup"), ...sandboxed, file: z.string() }),
+  z.object({ job: z.literal("trial"), ...sandboxed, trial: trialSchema }),
+  z.object({ job: z.literal("test"), ...sandboxed, proposal: proposalSchema }),
   z.object({
     job: z.literal("publish"),
     ...common,
@@ -127,8 +143,17 @@ export type JobName = z.output<typeof jobRequestSchema>["job"];
 export type JobRequest<Name extends JobName = JobName> = z.input<typeof jobRequestSchema> & { job: Name };
 export type ParsedRequest<Name extends JobName = JobName> = Extract<z.output<typeof jobRequestSchema>, { job: Name }>;
 
+/** Jobs of one project share a CodeBuild project, and so a role. */
+export type ProjectName = Exclude<JobName, "setup" | "trial">;
+
+export function projectOf(job: JobName): ProjectName {
+  return job === "setup" || job === "trial" ? "test" : job;
+}
+
 export interface JobOutputs {
   checkout: CheckoutOutput;
+  setup: Baseline;
+  trial: TrialOutput;
   test: TestOutput;
   publish: PublishOutput;
   deploy: DeployOutput;
@@ -136,6 +161,8 @@ export interface JobOutputs {
 
 const outputSchemas: { [Name in JobName]: z.ZodType<JobOutputs[Name]> } = {
   checkout: checkoutOutputSchema,
+  setup: baselineSchema,
+  trial: trialOutputSchema,
   test: testOutputSchema,
   publish: publishOutputSchema,
   deploy: deployOutputSchema,

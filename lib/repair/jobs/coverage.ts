@@ -1,6 +1,7 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
+import type { Tree } from "../code/tree.js";
 
 const MAX_REPORT_BYTES = 64 * 2 ** 20;
 
@@ -14,8 +15,15 @@ const summarySchema = z.union([
 ]);
 
 /** The share of lines covered. The tested code wrote the report, so it may be a link or a pipe instead. */
-export async function readCoverage(folder: string, report: string): Promise<number | undefined> {
-  const path = await realpath(join(folder, report)).catch(() => undefined);
+export async function readCoverage(
+  folder: string,
+  { modes }: Pick<Tree, "modes">,
+  report: string,
+  directory = ".",
+): Promise<number | undefined> {
+  // One that is committed says nothing about this run.
+  if (modes.has(join(directory, report))) return undefined;
+  const path = await realpath(join(folder, directory, report)).catch(() => undefined);
   if (!path?.startsWith(`${folder}/`)) return undefined;
   const stats = await stat(path);
   if (!stats.isFile() || stats.size > MAX_REPORT_BYTES) return undefined;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { cp, lstat, mkdir, readdir, readlink, symlink } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { gitList } from "../code/git.js";
 import type { Tree } from "../code/tree.js";
 import type { Folder } from "./snapshot.js";
@@ -10,7 +10,7 @@ export interface Dependency {
   source: string;
   /** Its place in the repository. */
   path: string;
-  /** Packages are large, and are lent read-only. Anything else that an install made is copied. */
+  /** Packages are large, and are mounted read-only. Anything else that an install made is copied. */
   kind: "node_modules" | "virtualenv" | "generated";
 }
 
@@ -47,13 +47,18 @@ function kindOf(source: string): Dependency["kind"] {
   return existsSync(join(source, "pyvenv.cfg")) ? "virtualenv" : "generated";
 }
 
-export function programFolders(dependencies: readonly Dependency[]): string[] {
+/** As a shell in that directory would find them: its own first, then its parents', then other projects'. */
+export function programFolders(dependencies: readonly Dependency[], directory: string): string[] {
   const folders = { node_modules: ".bin", virtualenv: "bin" };
-  return dependencies.flatMap(({ path, kind }) => (kind === "generated" ? [] : join(path, folders[kind])));
+  const nearness = ({ path }: Dependency): number =>
+    relative(dirname(path), directory).startsWith("..") ? 0 : path.split("/").length;
+  return dependencies
+    .toSorted((a, b) => nearness(b) - nearness(a))
+    .flatMap(({ path, kind }) => (kind === "generated" ? [] : join(path, folders[kind])));
 }
 
 /** Puts the dependencies in a folder, and returns those that are still to be mounted there. */
-export async function furnish(folder: string, dependencies: readonly Dependency[]): Promise<Dependency[]> {
+export async function placeDependencies(folder: string, dependencies: readonly Dependency[]): Promise<Dependency[]> {
   const mounts: Dependency[] = [];
   for (const dependency of dependencies) {
     const { source, path, kind } = dependency;
@@ -61,15 +66,25 @@ export async function furnish(folder: string, dependencies: readonly Dependency[
     if (await lstat(target).catch(() => undefined)) continue;
     if (kind === "generated") await cp(source, target, { recursive: true, verbatimSymlinks: true });
     if (kind === "virtualenv") mounts.push(dependency);
-    if (kind !== "node_modules") continue;
-
-    // Package by package, so that the folder itself is writable and a workspace's links lead to the patched code.
-    await mkdir(target);
-    for (const entry of await readdir(source, { withFileTypes: true })) {
-      const { name } = entry;
-      if (entry.isSymbolicLink()) await symlink(await readlink(join(source, name)), join(target, name));
-      else if (!CACHES.test(name)) mounts.push({ source: join(source, name), path: join(path, name), kind });
-    }
+    if (kind === "node_modules") mounts.push(...(await placePackages(folder, dependency)));
   }
   return mounts;
+}
+
+/** Package by package, so that the folder itself is writable and a workspace's links lead to the patched code. */
+async function placePackages(folder: string, { source, path, kind }: Dependency): Promise<Dependency[]> {
+  const mounts: Dependency[] = [];
+  await mkdir(join(folder, path));
+  for (const entry of await readdir(source, { withFileTypes: true })) {
+    const inner = { source: join(source, entry.name), path: join(path, entry.name), kind };
+    if (entry.isSymbolicLink()) await symlink(await readlink(inner.source), join(folder, inner.path));
+    else if (await isWorkspaceScope(inner.source)) mounts.push(...(await placePackages(folder, inner)));
+    else if (!CACHES.test(entry.name)) mounts.push(inner);
+  }
+  return mounts;
+}
+
+async function isWorkspaceScope(folder: string): Promise<boolean> {
+  if (!basename(folder).startsWith("@")) return false;
+  return (await readdir(folder, { withFileTypes: true })).some((entry) => entry.isSymbolicLink());
 }

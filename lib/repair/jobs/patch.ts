@@ -3,7 +3,7 @@ import { gitLine } from "../code/git.js";
 import type { Tree } from "../code/tree.js";
 import { applyEdits } from "../model/edits.js";
 import { forbiddenEdit, type Refusal, refusalOf } from "../model/guard.js";
-import type { Proposal } from "../model/proposal.js";
+import type { Draft } from "../model/proposal.js";
 import type { JobContext } from "./context.js";
 
 /** Git trees: the base with the reproduction alone, and with the edits too. */
@@ -15,7 +15,7 @@ export interface Patch {
 /** Edits become git objects without touching a file system, so no path in them can lead anywhere. */
 export async function applyProposal(
   base: Tree,
-  proposal: Proposal,
+  proposal: Draft,
   protect: readonly string[],
   { scratch, journal }: JobContext,
 ): Promise<Patch | Refusal> {
@@ -45,5 +45,6 @@ export async function applyProposal(
     return gitLine(git, ["write-tree"], { env });
   };
   await git(["read-tree", base.commit], { env });
-  return { before: await add([[proposal.test.path, proposal.test.content]]), after: await add(edited.files) };
+  const { test } = proposal;
+  return { before: await add(test ? [[test.path, test.content]] : []), after: await add(edited.files) };
 }

@@ -1,3 +1,4 @@
+import { changesBetween } from "../code/changes.js";
 import { type Git, gitLine, resolveCommit } from "../code/git.js";
 import { PermanentError } from "../code/program.js";
 import { commitMessage, type Evidence, fixTitle, pullRequestBody } from "../github/description.js";
@@ -24,10 +25,15 @@ export async function publish(request: ParsedRequest<"publish">, context: JobCon
   }
 
   const summary = context.redact(proposal.summary);
+  const changes = await changesBetween(
+    await readTree(git, patch.before, context),
+    await readTree(git, patch.after, context),
+  );
   const evidence = {
     runId,
     bug: request.bug,
     location: checkout.location,
+    changes,
     summary,
     testFile: proposal.test.path,
     test,
@@ -38,7 +44,7 @@ export async function publish(request: ParsedRequest<"publish">, context: JobCon
 
   if ("path" in repository) {
     await leaveBranch(git, await openLocal(repository.path, context), branch, commit, base.commit);
-    return { branch, commit, fix };
+    return { branch, commit, fix, changes };
   }
   const remote = await connect(git, repository, request.token, context);
   await pushBranch(remote, branch, commit);
@@ -49,7 +55,7 @@ export async function publish(request: ParsedRequest<"publish">, context: JobCon
     body: pullRequestBody(evidence),
     draft: settings.draft,
   });
-  return { branch, commit, fix, pullRequest };
+  return { branch, commit, fix, changes, pullRequest };
 }
 
 /** Nothing in the commit comes from the clock or the machine, so a replay makes the very same one. */

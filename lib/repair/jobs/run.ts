@@ -22,7 +22,9 @@ import {
 import { deploy } from "./deploy.js";
 import { guardSecrets } from "./known-secrets.js";
 import { publish } from "./publish.js";
+import { checkSetup } from "./setup.js";
 import { testProposal } from "./test.js";
+import { runTrial } from "./trial.js";
 
 const MAX_ERROR = 2000;
 
@@ -57,6 +59,10 @@ function perform(request: ParsedRequest, context: JobContext): Promise<JobOutput
   switch (request.job) {
     case "checkout":
       return checkout(request, context);
+    case "setup":
+      return checkSetup(request, context);
+    case "trial":
+      return runTrial(request, context);
     case "test":
       return testProposal(request, context);
     case "publish":

@@ -3,12 +3,14 @@ import { mkdir, symlink } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { type Exit, onPath, PermanentError } from "../code/program.js";
 import type { JobContext } from "./context.js";
-import { type Dependency, furnish, programFolders } from "./dependencies.js";
+import { type Dependency, placeDependencies, programFolders } from "./dependencies.js";
 import type { Toolchains } from "./toolchains.js";
 
 export interface Confinement {
   /** Where the repository appears. Virtual environments and editable installs remember their own path. */
   root: string;
+  /** Where commands run, from the root. */
+  directory: string;
   home: string;
   toolchains: Toolchains;
   env: Readonly<Record<string, string>>;
@@ -25,13 +27,20 @@ const PRIVATE = ["/usr/src", "/usr/etc", "/usr/local/etc"];
 const ETC = ["alternatives", "group", "hosts", "ld.so.cache", "localtime", "mime.types", "nsswitch.conf", "passwd"];
 const NETWORK_ETC = ["resolv.conf", "ssl/certs", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust/extracted"];
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
-const QUIET = {
+const VARIABLES = {
   CI: "true",
   NO_COLOR: "1",
   LANG: "C.UTF-8",
   PYTHONDONTWRITEBYTECODE: "1",
   npm_config_update_notifier: "false",
+  // The home folder does not outlast the install.
+  POETRY_VIRTUALENVS_IN_PROJECT: "true",
 };
+/** Room for the names of about 100,000 tests. */
+const KEPT_CHARACTERS = 8_000_000;
+
+/** With one stream for both, a line of one is never cut by the other. */
+const shell = (command: string): string[] => ["-c", `exec 2>&1; ${command}`];
 
 const readOnly = (paths: readonly string[]): string[] => paths.flatMap((path) => ["--ro-bind-try", path, path]);
 
@@ -68,24 +77,27 @@ export async function openSandbox(
 }
 
 function bubblewrap(program: string, confinement: Confinement, { run }: JobContext): Sandbox {
-  const { root, home, toolchains } = confinement;
+  const { root, directory, home, toolchains } = confinement;
   const hidden = [...PRIVATE, ...(home.startsWith("/usr/") ? [home] : [])].filter((path) => existsSync(path));
   return {
     isReal: true,
     async run(command, folder, dependencies, network) {
-      const mounts = await furnish(folder, dependencies);
+      const mounts = await placeDependencies(folder, dependencies);
       const variables = Object.entries(environment(confinement, root, "/tmp/home", dependencies));
       const args = [
         ...ISOLATION,
         ...(network ? ["--share-net", ...readOnly(NETWORK_ETC.map((name) => `/etc/${name}`))] : []),
         ...hidden.flatMap((path) => ["--tmpfs", path]),
         ...readOnly(toolchains.folders),
-        ...["--bind", folder, root, "--chdir", root],
+        ...["--bind", folder, root, "--chdir", join(root, directory)],
         ...mounts.flatMap(({ source, path }) => ["--ro-bind", source, join(root, path)]),
         ...variables.flatMap(([name, value]) => ["--setenv", name, value]),
       ];
       // Bubblewrap itself starts with no variables: as process 1, its own could be read from inside.
-      return run({ program, args: [...args, "/bin/sh", "-c", command], env: {} }, command);
+      return run(
+        { program, args: [...args, "/bin/sh", ...shell(command)], env: {}, keptCharacters: KEPT_CHARACTERS },
+        command,
+      );
     },
   };
 }
@@ -96,19 +108,23 @@ function unconfined(confinement: Confinement, { run, scratch }: JobContext): San
     isReal: false,
     async run(command, folder, dependencies) {
       await mkdir(home, { recursive: true });
-      for (const { source, path } of await furnish(folder, dependencies)) await symlink(source, join(folder, path));
+      for (const { source, path } of await placeDependencies(folder, dependencies))
+        await symlink(source, join(folder, path));
       const env = environment(confinement, folder, home, dependencies);
-      return run({ program: "/bin/sh", args: ["-c", command], env, cwd: folder }, command);
+      const cwd = join(folder, confinement.directory);
+      return run({ program: "/bin/sh", args: shell(command), env, cwd, keptCharacters: KEPT_CHARACTERS }, command);
     },
   };
 }
 
 function environment(
-  { toolchains, env }: Confinement,
+  { directory, toolchains, env }: Confinement,
   root: string,
   home: string,
   dependencies: readonly Dependency[],
 ): Record<string, string> {
-  const path = [...programFolders(dependencies).map((it) => join(root, it)), ...toolchains.path, ...SYSTEM_PATH];
-  return { ...QUIET, HOME: home, PATH: path.join(delimiter), ...env };
+  const own = programFolders(dependencies, directory).map((it) => join(root, it));
+  const PATH = [...own, ...toolchains.path, ...SYSTEM_PATH].join(delimiter);
+  // This makes pytest name each test that passed or failed, however it is started.
+  return { ...VARIABLES, HOME: home, PATH, ...env, PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ""} -rpfE` };
 }

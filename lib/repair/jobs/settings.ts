@@ -1,8 +1,9 @@
+import { posix } from "node:path";
 import * as z from "zod";
 import { share } from "../../input/values.js";
 import { branchName, gitHubRepositorySchema } from "../github/settings.js";
 
-// No schema here transforms its input, so parsed settings can travel in a request and be parsed again.
+// No schema here changes the type of its input, so parsed settings can travel in a request and be parsed again.
 
 export const localRepositorySchema = z.strictObject({ path: z.string().min(1), branch: branchName.optional() });
 export const repositorySchema = z.union([gitHubRepositorySchema, localRepositorySchema]);
@@ -12,6 +13,14 @@ const shellCommand = z.string().trim().min(1).max(4000);
 const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/, "expected a variable's name"), z.string()).default({});
 
 export const testSettingsSchema = z.strictObject({
+  directory: z
+    .string()
+    .min(1)
+    .max(400)
+    .overwrite((path) => posix.normalize(path).replace(/(?<=.)\/$/, ""))
+    .refine((path) => !/^(\/|\.\.(\/|$))|\\/.test(path), "expected a folder in the repository, such as apps/backend")
+    .optional()
+    .describe("Where the commands run, in a monorepo; the repository's top folder if absent"),
   command: shellCommand.optional().describe("The repository's whole suite; npm test or pytest if absent"),
   reproduce: shellCommand
     .includes("{file}", "expected a command with {file} where the test file goes")

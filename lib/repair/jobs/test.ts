@@ -1,56 +1,40 @@
-import { realpath } from "node:fs/promises";
-import { homedir } from "node:os";
 import { formatDuration } from "../../text/duration.js";
-import { formatRate } from "../../text/numbers.js";
+import { formatCount, formatRate, plural } from "../../text/numbers.js";
 import { gitList } from "../code/git.js";
 import { isCode, isTest } from "../code/paths.js";
-import { type Exit, PermanentError } from "../code/program.js";
-import type { Tree } from "../code/tree.js";
+import type { Exit } from "../code/program.js";
 import { redactOutput } from "./activity.js";
 import type { JobContext } from "./context.js";
 import type { ParsedRequest, TestOutput, TestRun } from "./contract.js";
 import { readCoverage } from "./coverage.js";
-import { type Dependency, installedIn, madeIn } from "./dependencies.js";
 import { applyProposal } from "./patch.js";
-import { openSandbox, type Sandbox } from "./sandbox.js";
-import { type Folder, readTree, restoreSnapshots, unpack } from "./snapshot.js";
-import { falseFailure, isRunnerMissing, reallyPassed, suiteFiles, testCommands } from "./test-runners.js";
-import { findToolchains } from "./toolchains.js";
+import { falseFailure, isRunnerMissing, reallyPassed } from "./reproduction.js";
+import { baselineOf, type UntouchedSuite, untouchedSuite } from "./setup.js";
+import type { Folder } from "./snapshot.js";
+import { namesEveryPass, onlyIn, readResults, withoutPasses } from "./test-results.js";
+import { fileCommand, suiteFiles } from "./test-runners.js";
+import { openWorkspace, setupError } from "./workspace.js";
 
 const MAX_OUTPUT = 3500;
+const MAX_NAMED = 5;
 
-/** The reproduction must fail without the edits and pass with them, and then the whole suite must pass. */
+/** The reproduction must fail without the edits and pass with them, and every test that passed must still pass. */
 export async function testProposal(request: ParsedRequest<"test">, context: JobContext): Promise<TestOutput> {
   const { proposal, settings } = request;
   const { redact, journal } = context;
-  const git = await restoreSnapshots(context, request.base);
-  const base = await readTree(git, request.base.commit, context);
-  const { sandbox, dependencies } = await prepare(request, base, context);
+  const workspace = await openWorkspace(request, context);
+  const { base, isSandboxed } = workspace;
 
   const runs: TestRun[] = [];
   const judge = (verdict: TestOutput["verdict"], why: string): TestOutput => {
     const output = verdict === "passed" ? undefined : runs.at(-1)?.output;
-    return { verdict, reason: redact([why, output].filter(Boolean).join("\n\n")), runs, sandboxed: sandbox.isReal };
+    return { verdict, reason: redact([why, output].filter(Boolean).join("\n\n")), runs, sandboxed: isSandboxed };
   };
-
-  const protect = [...request.protect, ...(await suiteFiles(settings, base))];
-  const patch = await applyProposal(base, proposal, protect, context);
-  if ("reason" in patch) return judge(patch.isForbidden ? "forbidden" : "does_not_apply", patch.reason);
-  const commands = await testCommands(settings, base, proposal.test.path);
-
-  // Each stage starts from fresh files, so that none can leave a marker for the next.
   const runStage = async (stage: TestRun["stage"], tree: string, command: string): Promise<Exit & Folder> => {
-    const folder = await unpack(git, tree, stage, context);
-    const exit = await sandbox.run(command, folder.path, dependencies);
-    const { exitCode, milliseconds, output } = exit;
-    runs.push({
-      stage,
-      command: redact(command),
-      exitCode,
-      milliseconds,
-      output: redactOutput(redact, output, MAX_OUTPUT),
-    });
-    return { ...exit, ...folder };
+    const exit = await workspace.run(tree, command);
+    const output = redactOutput(redact, stage === "suite" ? withoutPasses(exit.output) : exit.output, MAX_OUTPUT);
+    runs.push({ stage, command: redact(command), exitCode: exit.exitCode, milliseconds: exit.milliseconds, output });
+    return exit;
   };
   const hung = (what: string): TestOutput =>
     judge(
@@ -58,63 +42,81 @@ export async function testProposal(request: ParsedRequest<"test">, context: JobC
       `${what} was still running at the limit of ${formatDuration(request.timeoutMs)}, and was killed.`,
     );
 
-  const before = await runStage("before", patch.before, commands.reproduce);
+  const protect = [...request.protect, ...(await suiteFiles(settings, base))];
+  const patch = await applyProposal(base, proposal, protect, context);
+  if ("reason" in patch) return judge(patch.isForbidden ? "forbidden" : "does_not_apply", patch.reason);
+  const untouched = await untouchedSuite(workspace, request, proposal.test.path, context);
+  // With no way to run one file, the suite serves: it holds the reproduction.
+  const reproduce = (await fileCommand(settings, base, proposal.test.path)) ?? untouched.command;
+
+  const before = await runStage("before", patch.before, reproduce);
   if (before.timedOut) return hung("Without the edits, the reproduction");
   if (isRunnerMissing(before)) {
-    const advice =
-      "Give the test skill an install command, a toolchain or another reproduce command, or use an image that has the runner.";
-    throw new PermanentError(`Cannot run ${commands.reproduce}: ${before.output.trim()}\n${advice}`);
+    const advice = "Give the test step another reproduce command, or an install command that provides the runner.";
+    throw setupError(`${reproduce} cannot start`, advice, context, before.output);
   }
   if (before.exitCode === 0) return judge("does_not_reproduce", "The reproduction passes without the edits.");
   const flaw = falseFailure(before, proposal);
   if (flaw) return judge("broken_reproduction", `The reproduction fails, but not because of the bug: ${flaw}.`);
 
-  const after = await runStage("after", patch.after, commands.reproduce);
+  const after = await runStage("after", patch.after, reproduce);
   if (after.timedOut) return hung("With the edits, the reproduction");
   if (!reallyPassed(before, after)) return judge("still_fails", "The reproduction does not pass with the edits.");
 
-  const suite = await runStage("suite", patch.after, commands.suite);
+  const suite = await runStage("suite", patch.after, untouched.command);
   if (suite.timedOut) return hung("The suite");
   const rewritten = await rewrittenTests(suite);
   if (rewritten.length > 0) {
-    const message = `While it ran, the patched code changed existing tests: ${rewritten.slice(0, 5).join(", ")}.`;
+    const message = `While it ran, the patched code changed existing tests: ${firstOf(rewritten)}.`;
     journal.record({ type: "security", severity: "high", message });
     return judge("forbidden", message);
   }
-  if (suite.exitCode !== 0) return judge("suite_fails", "The reproduction passes, but the repository's suite fails.");
 
-  const coverage = settings.coverage && (await readCoverage(suite.path, settings.coverage.report));
+  const results = readResults(suite.output);
+  const comparedBy = namesEveryPass(untouched.results) && namesEveryPass(results) ? "name" : "count";
+  let regression = regressionIn(suite, untouched);
+  // In a count, the new tests could make up for old ones that no longer run. If they may have, count without them.
+  const expected = untouched.results.passCount + readResults(after.output).passCount;
+  if (!regression && comparedBy === "count" && results.passCount < expected) {
+    const alone = await workspace.run(patch.after, untouched.command, { without: proposal.test.path });
+    if (alone.timedOut) return hung("The suite");
+    regression = regressionIn(alone, untouched);
+  }
+  if (regression) return judge("suite_fails", `The reproduction passes, but ${regression}.`);
+
+  let coverage: number | undefined;
   if (settings.coverage) {
     const { floor, report } = settings.coverage;
-    if (coverage === undefined || base.modes.has(report))
-      throw new PermanentError(`The test command must write a new coverage report to ${report}, and did not.`);
+    coverage = await readCoverage(suite.path, base, report, settings.directory);
+    if (coverage === undefined) return judge("low_coverage", `With the edits, the suite wrote no report to ${report}.`);
     const shortfall = `Line coverage is ${formatRate(coverage)}, below the floor of ${formatRate(floor)}.`;
     if (coverage < floor) return { ...judge("low_coverage", shortfall), coverage };
   }
-  const passed = judge(
-    "passed",
-    "The reproduction fails without the edits and passes with them, and the suite passes.",
-  );
-  return { ...passed, tree: patch.after, coverage };
+  const why = "The reproduction fails without the edits and passes with them, and every test that passed still does.";
+  return { ...judge("passed", why), tree: patch.after, baseline: baselineOf(untouched, context), comparedBy, coverage };
 }
 
-/** Only an install has a network, and it ends before any of the model's code is written to disk. */
-async function prepare(
-  { settings, dependenciesFrom, allowUnsandboxed }: ParsedRequest<"test">,
-  base: Tree,
-  context: JobContext,
-): Promise<{ sandbox: Sandbox; dependencies: Dependency[] }> {
-  const root = dependenciesFrom === undefined ? "/repository" : await realpath(dependenciesFrom);
-  const lent = dependenciesFrom === undefined || settings.install ? [] : installedIn(root, base);
-  const home = context.env.HOME ?? homedir();
-  const toolchains = await findToolchains(settings.toolchains, lent, home, context);
-  const sandbox = await openSandbox({ root, home, toolchains, env: settings.env }, allowUnsandboxed, context);
-  if (!settings.install) return { sandbox, dependencies: lent };
+/** How the suite does worse than on the untouched commit, if it does. A test that failed there may fail here. */
+function regressionIn({ exitCode, output }: Exit, untouched: UntouchedSuite): string | undefined {
+  const [was, now] = [untouched.results, readResults(output)];
+  if (exitCode !== 0) {
+    const broken = onlyIn("failed", now, was);
+    if (broken.length > 0) return `the suite has new failures: ${firstOf(broken)}`;
+    if (untouched.exitCode === 0 || now.failCount === 0 || now.failCount > was.failCount) return "the suite fails";
+  }
+  if (now.passCount < was.passCount)
+    return `only ${plural(now.passCount, "test")} ran and passed, and ${formatCount(was.passCount)} did before`;
+  const lost = namesEveryPass(was) && namesEveryPass(now) ? onlyIn("passed", was, now) : [];
+  return lost.length > 0 ? `tests that passed before were skipped or did not run: ${firstOf(lost)}` : undefined;
+}
 
-  const folder = await unpack(base.git, base.commit, "install", context);
-  const { exitCode, timedOut, output } = await sandbox.run(settings.install, folder.path, [], "network");
-  if (exitCode !== 0) throw new Error(`The install command ${timedOut ? "ran out of time" : "failed"}: ${output}`);
-  return { sandbox, dependencies: await madeIn(folder) };
+function firstOf(names: readonly string[]): string {
+  const distinct = [...new Set(names)];
+  const more = distinct.length > MAX_NAMED ? ` and ${formatCount(distinct.length - MAX_NAMED)} more` : "";
+  return `${distinct
+    .slice(0, MAX_NAMED)
+    .filter((name) => name.length < 500)
+    .join(", ")}${more}`;
 }
 
 async function rewrittenTests({ git }: Folder): Promise<string[]> {

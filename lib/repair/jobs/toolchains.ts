@@ -21,7 +21,7 @@ const PYTHON_PREFIXES = "import sys; print(sys.prefix); print(sys.base_prefix)";
  */
 export async function findToolchains(
   configured: readonly string[],
-  lent: readonly Dependency[],
+  dependencies: readonly Dependency[],
   home: string,
   { run, env, scratch }: JobContext,
 ): Promise<Toolchains> {
@@ -37,7 +37,7 @@ export async function findToolchains(
     "python3 (to find where it is installed)",
   ).catch(() => undefined);
   const prefixes = [
-    ...(await Promise.all(lent.map(({ source }) => basePython(source)))).flat(),
+    ...(await Promise.all(dependencies.map(({ source }) => basePython(source)))).flat(),
     ...(python?.exitCode === 0 ? String(python.stdout).trim().split("\n") : []),
     dirname(dirname(await realpath(node ?? process.execPath))),
   ].filter((prefix, index, all) => !/^\/(usr)?$/.test(prefix) && all.indexOf(prefix) === index);

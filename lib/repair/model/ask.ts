@@ -4,7 +4,7 @@ import { describeError } from "../../runtime/errors.js";
 import { type ReadSecret, SecretError } from "../../runtime/secrets.js";
 import { formatCount } from "../../text/numbers.js";
 import { type Journal, tokensIn } from "../jobs/activity.js";
-import type { Prompt } from "./prompt.js";
+import { estimateTokens, type Prompt, promptTokens } from "./prompt.js";
 import { type Completion, complete } from "./providers.js";
 import type { ModelSettings } from "./settings.js";
 
@@ -29,11 +29,11 @@ export async function askModels(
   limits: Limits,
   { journal, readSecret }: { journal: Journal; readSecret: ReadSecret },
 ): Promise<Completion> {
-  const promptTokens = estimateTokens(prompt.system + prompt.user);
+  const inputEstimate = promptTokens(prompt);
   const affordableOutput = (): number => {
     const left = Math.max(0, limits.tokensLeft - tokensIn(journal.entries()));
-    if (left - promptTokens >= MIN_OUTPUT_TOKENS) return Math.min(limits.maxOutputTokens, left - promptTokens);
-    const needed = formatCount(promptTokens + MIN_OUTPUT_TOKENS);
+    if (left - inputEstimate >= MIN_OUTPUT_TOKENS) return Math.min(limits.maxOutputTokens, left - inputEstimate);
+    const needed = formatCount(inputEstimate + MIN_OUTPUT_TOKENS);
     throw new OverBudget(`An attempt needs about ${needed} tokens, and ${formatCount(left)} are left.`);
   };
   affordableOutput();
@@ -48,18 +48,20 @@ export async function askModels(
       signal ??= AbortSignal.timeout(timeoutMs);
       if (signal.aborted) throw timedOut();
       const maxOutputTokens = affordableOutput();
-      try {
-        const completion = await complete(settings, { ...prompt, maxOutputTokens, timeoutMs, signal }, readSecret);
-        const inputTokens = completion.inputTokens || promptTokens;
-        const outputTokens = completion.outputTokens || estimateTokens(completion.text);
-        journal.record({ type: "model", provider, model, inputTokens, outputTokens });
-        return completion;
-      } catch (thrown) {
-        const error = signal.aborted ? timedOut() : thrown;
-        const [inputTokens, outputTokens] = isFree(error) ? [0, 0] : [promptTokens, maxOutputTokens];
+      const question = { ...prompt, maxOutputTokens, timeoutMs, signal };
+      const completion = await complete(settings, question, readSecret).catch((thrown: unknown) => {
+        const error = question.signal.aborted ? timedOut() : thrown;
+        const [inputTokens, outputTokens] = isFree(error) ? [0, 0] : [inputEstimate, maxOutputTokens];
         journal.record({ type: "model", provider, model, inputTokens, outputTokens, error: describeError(error) });
         throw error;
-      }
+      });
+      const inputTokens = completion.inputTokens || inputEstimate;
+      const outputTokens = completion.outputTokens || estimateTokens(completion.text);
+      const stop = completion.unusable ?? (completion.text.trim() ? undefined : "empty reply");
+      const error = stop && `The model gave no usable answer (${stop}).`;
+      journal.record({ type: "model", provider, model, inputTokens, outputTokens, error });
+      if (error) throw new Error(error);
+      return completion;
     };
     return { provider, model, call };
   });
@@ -71,9 +73,4 @@ function isFree(error: unknown): boolean {
   const status = statusOf(error);
   if (status !== undefined) return status < 500 || status === 503 || status === 529;
   return error instanceof SecretError || NEVER_SENT.test(describeError(error));
-}
-
-/** On the high side for code and English, so that the budget is seldom passed. */
-function estimateTokens(text: string): number {
-  return Math.ceil(Buffer.byteLength(text) / 3);
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { matchesGlob } from "../../text/glob.js";
-import { isCode, isDependency, isTest } from "../code/paths.js";
+import { isBesideSource, isCode, isDependency, isTest } from "../code/paths.js";
 import { isPlainFile } from "../code/tree.js";
-import type { Proposal } from "./proposal.js";
+import type { Draft } from "./proposal.js";
 
 export interface Refusal {
   /** What is forbidden is a security event. The rest is a mistake. */
@@ -32,12 +32,17 @@ const FORBIDDEN: readonly (readonly [string, RegExp])[] = [
   ],
 ];
 
+const INFRASTRUCTURE_FOLDER =
+  /(^|\/)(deploy(s|ments?)?|infra(structure)?|(dev|git)?ops|terraform|pulumi|cdk|cloudformation|ansible|k8s|kubernetes|kustomize|helm|docker)\//;
+const INFRASTRUCTURE_FILE =
+  /\.(tf|tfvars|hcl|bicep)$|(^|\/)(charts|manifests)\/.*\.(ya?ml|tpl)$|(^|\/)(procfile|(deploy|entrypoint)[^/]*\.sh|serverless\.\w+|(cdk|vercel)\.json|(fly|netlify|wrangler|samconfig)\.toml|(template|kustomization|skaffold|pulumi[^/]*)\.ya?ml)$/;
+
 /**
  * Whether a proposal may be applied. The model read untrusted text, so nothing that it says is taken on trust:
  * the fixer asks this, and so does every job that applies edits.
  */
 export function refusalOf(
-  { test, edits }: Proposal,
+  { test, edits }: Draft,
   modes: ReadonlyMap<string, string>,
   protect: readonly string[],
 ): Refusal | undefined {
@@ -45,14 +50,14 @@ export function refusalOf(
   const edited = edits.map(({ path }) => path);
 
   const trespass = (path: string, isReproduction: boolean): string | undefined => {
-    const problem = malformed(path) ?? offLimits(path, protect) ?? detour(path, modes, spellings);
+    const problem = malformed(path) ?? offLimits(path, protect, modes) ?? detour(path, modes, spellings);
     if (problem) return problem;
     if (isReproduction) return modes.has(path) ? "exists, and the reproduction must be a new file" : undefined;
-    return path !== test.path && (isTest(path) || isTest(fold(path))) ? "belongs to the existing tests" : undefined;
+    return path !== test?.path && (isTest(path) || isTest(fold(path))) ? "belongs to the existing tests" : undefined;
   };
   const mistake = (path: string, isReproduction: boolean): string | undefined => {
     if (isReproduction) return isCode(path) && isTest(path) ? undefined : "is not named as a test file is";
-    if (fold(path) === fold(test.path)) return "is the reproduction, which must be the same before and after";
+    if (test && fold(path) === fold(test.path)) return "is the reproduction, which must be the same before and after";
     if (modes.has(path)) return undefined;
     // A new top-level module or package could stand in for one that the test runner imports.
     const isBeside = spellings.has(fold(posix.dirname(path)));
@@ -60,8 +65,8 @@ export function refusalOf(
   };
 
   for (const check of [trespass, mistake]) {
-    for (const [index, path] of [test.path, ...edited].entries()) {
-      const problem = check(path, index === 0);
+    for (const [index, path] of [...(test ? [test.path] : []), ...edited].entries()) {
+      const problem = check(path, test !== undefined && index === 0);
       if (problem) return { isForbidden: check === trespass, reason: `${JSON.stringify(path)} ${problem}.` };
     }
   }
@@ -80,17 +85,32 @@ function malformed(path: string): string | undefined {
   return isOdd ? "is not a plain relative path" : undefined;
 }
 
-function offLimits(path: string, protect: readonly string[]): string | undefined {
+function offLimits(path: string, protect: readonly string[], modes: ReadonlyMap<string, string>): string | undefined {
   const folded = fold(path);
   const rule = FORBIDDEN.find(([, pattern]) => pattern.test(folded));
   if (rule) return rule[0];
   if (isDependency(folded)) return "belongs to a dependency";
-  const globs = protect.map((glob) => fold(glob).replace(/^\.?\/|^\*\*\/|\/$/g, ""));
-  // As in .gitignore, a pattern may match a folder above the file, or start at any depth.
-  const isProtected = lineage(folded).some((part) =>
-    globs.some((glob) => matchesGlob(glob, part) || matchesGlob(`*/${glob}`, part)),
-  );
-  return isProtected ? "is protected" : undefined;
+  if (protect.some((glob) => !glob.startsWith("!") && covers(glob, folded))) return "is protected";
+  const isExempt = protect.some((glob) => glob.startsWith("!") && covers(glob.slice(1), folded));
+  return !isExempt && isInfrastructure(path, modes) ? "is part of the deployment or infrastructure" : undefined;
+}
+
+/** As in .gitignore, a pattern may match a folder above the file, or start at any depth. */
+function covers(glob: string, path: string): boolean {
+  const pattern = fold(glob).replace(/^\.?\/|^\*\*\/|\/$/g, "");
+  return lineage(path).some((part) => matchesGlob(pattern, part) || matchesGlob(`*/${pattern}`, part));
+}
+
+/** Inside src/, a Python package or the tests, code in a folder such as infrastructure/ is a layer of the application. */
+function isInfrastructure(path: string, modes: ReadonlyMap<string, string>): boolean {
+  const folded = fold(path);
+  if (INFRASTRUCTURE_FILE.test(folded)) return true;
+  const start = folded.search(INFRASTRUCTURE_FOLDER);
+  if (start < 0) return false;
+  const parent = path.slice(0, start);
+  const isLayer =
+    modes.has(`${parent}/__init__.py`) || isTest(`${parent}/`) || !isBesideSource(INFRASTRUCTURE_FOLDER, folded);
+  return !(isLayer && isCode(folded));
 }
 
 function detour(

@@ -24,10 +24,21 @@ export type ModelSettings = z.output<typeof modelSettingsSchema>;
 /** Tried in order, until one answers. */
 export const modelsSchema = oneOrMany(modelSettingsSchema);
 
-export const protectedPaths = z.array(glob).max(200).default([]).describe("More paths that no fix may touch");
+export const protectedPaths = z
+  .array(glob)
+  .max(200)
+  .default([])
+  .describe("More paths that no fix may touch. One that starts with ! is not taken for infrastructure");
+
+/** Not in the schema, where they would change the `versionId` of every existing pipeline. */
+export const FIX_DEFAULTS = { turns: 12, testRuns: 3 };
 
 export const fixSettingsSchema = z.strictObject({
   attempts: wholeNumber(1, 10).default(3).describe("How many patches one run may try"),
+  turns: wholeNumber(1, 30).optional().describe(`Replies of the model in one attempt; ${FIX_DEFAULTS.turns} if absent`),
+  testRuns: wholeNumber(0, 5)
+    .optional()
+    .describe(`Tests that the model may run in one attempt; ${FIX_DEFAULTS.testRuns} if absent`),
   maxTokens: wholeNumber(1000, 10_000_000).default(200_000).describe("Input and output tokens, over a whole run"),
   maxOutputTokens: wholeNumber(256, 64_000).default(8000).describe("Tokens in one reply"),
   protect: protectedPaths,

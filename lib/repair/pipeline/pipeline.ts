@@ -23,8 +23,8 @@ export const pipelineSchema = z
     version: z.union([z.string().min(1).max(40), z.number()], "expected a version, such as 1").transform(String),
     retries: retries.default(2),
     delay: delay.prefault("30s"),
-    onFailure: z.enum(["notify", "record"]).default("notify").describe("A rollback is told either way"),
-    channels: oneOrMany(z.string()).optional().describe("The channels to tell; by their routes if absent"),
+    onFailure: z.enum(["notify", "record"]).default("notify").describe("A rollback is always sent"),
+    channels: oneOrMany(z.string()).optional().describe("The channels to notify; by their routes if absent"),
     steps: z.array(stepSchema).max(20),
   })
   .transform((pipeline, context) => {

@@ -1,4 +1,5 @@
 import {
+  AccountLimitExceededException,
   BatchGetBuildsCommand,
   type Build,
   CodeBuildClient,
@@ -9,11 +10,14 @@ import { ownWords } from "../../redaction/redacted.js";
 import { withTimeout } from "../../runtime/host.js";
 import { MINUTE } from "../../text/duration.js";
 import type { Artifacts } from "../jobs/artifacts.js";
-import { type JobName, jobResultSchema } from "../jobs/contract.js";
+import { jobResultSchema, type ProjectName, projectOf } from "../jobs/contract.js";
 import { GRACE_MINUTES, JOB_ID, type JobRunner, jobKey, QUEUE_MINUTES } from "./runner.js";
 
+const RAISE_QUOTA =
+  "A new account may have a quota of 0. In Service Quotas, raise CodeBuild's concurrently running builds for Linux/Small in this region.";
+
 export function codeBuildRunner(
-  projectOf: (job: JobName) => string,
+  nameOf: (project: ProjectName) => string,
   artifacts: Artifacts,
   client = new CodeBuildClient(withTimeout(20_000)),
 ): JobRunner {
@@ -30,19 +34,21 @@ export function codeBuildRunner(
 
   return {
     async start(id, request) {
-      const projectName = projectOf(request.job);
+      const projectName = nameOf(projectOf(request.job));
       const existing = await findBuild(projectName, id);
       if (existing?.id) return existing.id;
       await artifacts.put(jobKey("requests", request.job, id), JSON.stringify(request));
-      const { build } = await client.send(
-        new StartBuildCommand({
-          projectName,
-          idempotencyToken: id,
-          environmentVariablesOverride: [{ name: JOB_ID, value: id }],
-          timeoutInMinutesOverride: Math.ceil(request.timeoutMs / MINUTE) + GRACE_MINUTES,
-          queuedTimeoutInMinutesOverride: QUEUE_MINUTES,
-        }),
-      );
+      const command = new StartBuildCommand({
+        projectName,
+        idempotencyToken: id,
+        environmentVariablesOverride: [{ name: JOB_ID, value: id }],
+        timeoutInMinutesOverride: Math.ceil(request.timeoutMs / MINUTE) + GRACE_MINUTES,
+        queuedTimeoutInMinutesOverride: QUEUE_MINUTES,
+      });
+      const { build } = await client.send(command).catch((error: unknown) => {
+        if (!(error instanceof AccountLimitExceededException)) throw error;
+        throw new Error(`CodeBuild refused the build: ${error.message}. ${RAISE_QUOTA}`);
+      });
       if (!build?.id) throw new Error(`CodeBuild started no build of ${projectName}.`);
       return build.id;
     },

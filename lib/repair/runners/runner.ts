@@ -1,4 +1,4 @@
-import type { JobName, JobRequest, JobResult } from "../jobs/contract.js";
+import { type JobName, type JobRequest, type JobResult, projectOf } from "../jobs/contract.js";
 
 export interface StartedJob<Name extends JobName = JobName> {
   id: string;
@@ -22,7 +22,7 @@ export const GRACE_MINUTES = 10;
 /** The variable in which a project's build spec finds its job. */
 export const JOB_ID = "BLOCKWATCH_JOB_ID";
 
-/** Each job's role can read only its own requests, and write only its own results. */
+/** Each project's role can read only its own requests, and write only its own results. */
 export function jobKey(folder: "requests" | "results", job: JobName, id: string): string {
-  return `${folder}/${job}/${id}.json`;
+  return `${folder}/${projectOf(job)}/${id}.json`;
 }

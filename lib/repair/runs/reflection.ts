@@ -35,10 +35,14 @@ type Try = Extract<AuditRecord, { type: "step" }>;
 export function reflect(records: readonly AuditRecord[], messages: readonly Message[], redact: Redactor): Reflection {
   const tries = records.filter((record) => record.type === "step");
   const timings = new Map<string, Timing>();
+  const lastFailed = new Set<string>();
   for (const one of tries) {
     const step = nameOf(one);
-    const before = timings.get(step) ?? { milliseconds: 0, retries: -1 };
-    timings.set(step, { step, milliseconds: before.milliseconds + one.milliseconds, retries: before.retries + 1 });
+    const { milliseconds = 0, retries = 0 } = timings.get(step) ?? {};
+    // A step that runs again after it succeeded, as at each of the model's turns, is not retried.
+    const isRetry = lastFailed.delete(step);
+    timings.set(step, { step, milliseconds: milliseconds + one.milliseconds, retries: retries + Number(isRetry) });
+    if (one.error) lastFailed.add(step);
   }
   const steps = [...timings.values()].sort((a, b) => b.milliseconds - a.milliseconds);
   const total = steps.reduce((sum, { milliseconds }) => sum + milliseconds, 0);
@@ -57,8 +61,9 @@ export function reflect(records: readonly AuditRecord[], messages: readonly Mess
   };
 }
 
-export function nameOf({ step, part }: Pick<Try, "step" | "part">): string {
-  return part ? `${step} (${part})` : step;
+export function nameOf({ step, part, purpose }: Pick<Try, "step" | "part" | "purpose">): string {
+  const detail = part ?? purpose;
+  return detail ? `${step} (${detail})` : step;
 }
 
 function suggestionFor(one: Try): Suggestion[] {

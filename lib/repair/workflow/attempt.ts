@@ -19,6 +19,7 @@ const POLL_SHARE = 1 / 8;
 export interface Task<Result> {
   step: Step;
   part?: Part;
+  purpose?: string;
   timeout?: number;
   work(startedAt: number): Promise<Result>;
   /** Why a result that is no error still counts as a failed try. */
@@ -27,9 +28,9 @@ export interface Task<Result> {
 
 /** One try, on the record whether it succeeds or not. */
 export async function timed<Result>(flow: Flow, task: Task<Result>): Promise<Result> {
-  const { step, part, timeout = step.timeout } = task;
+  const { step, part, purpose, timeout = step.timeout } = task;
   const { role } = SKILLS[step.skill];
-  const name = nameOf({ step: step.skill, part });
+  const name = nameOf({ step: step.skill, part, purpose });
   const startedAt = await flow.act(role, `${name} begins`, async ({ now }) => {
     // The last poll and the wait before a retry are allowed for, so that only a run that has really stopped is reported.
     const { delay = flow.services.settings.pipeline.delay } = step;
@@ -38,7 +39,7 @@ export async function timed<Result>(flow: Flow, task: Task<Result>): Promise<Res
   });
   const end = (error: Redacted | undefined): Promise<void> =>
     flow.act(role, `${name} ends`, async ({ now, record }) => {
-      record({ type: "step", step: step.skill, part, milliseconds: now - startedAt, timeout, error });
+      record({ type: "step", step: step.skill, part, purpose, milliseconds: now - startedAt, timeout, error });
     });
   const result = await task.work(startedAt).catch(async (error: unknown) => {
     await end(reasonFor(flow, error));

@@ -50,7 +50,7 @@ export interface Flow {
   wait(milliseconds: number): Promise<void>;
 }
 
-/** Ends a try at a step, for a reason that people are told. */
+/** Ends a try at a step, for a reason that is shown to people. */
 export class Halt extends Error {
   override readonly name = "Halt";
   constructor(

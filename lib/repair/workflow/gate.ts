@@ -35,10 +35,15 @@ export async function admit(flow: Flow, step: Step, published?: PublishOutput): 
     await timed(flow, { step, part: "approval", timeout, work });
     flow.approved.add(pass);
   }
-  const variables = Object.entries(values)
+  return { values, variables: variablesOf(flow, step) };
+}
+
+/** One whose value no step has produced yet is empty. */
+export function variablesOf({ document }: Flow, step: Step): Input["variables"] {
+  const variables = Object.entries(applyMapping(step.input, document))
     .filter(([name]) => !Object.hasOwn(SKILLS[step.skill].from, name))
     .map(([name, value]) => [name, typeof value === "string" ? value : (JSON.stringify(value) ?? "")]);
-  return { values, variables: Object.fromEntries(variables) };
+  return Object.fromEntries(variables);
 }
 
 async function awaitApproval(

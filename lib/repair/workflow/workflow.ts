@@ -6,7 +6,7 @@ import { closeRun } from "../runs/close.js";
 import { type Progress, progressOf, upTo } from "../runs/messages.js";
 import { type Run, runId, starting } from "../runs/run.js";
 import { createFlow, type Durable, type Flow, reasonFor, type WorkflowServices } from "./flow.js";
-import { mend } from "./mend.js";
+import { fixAndPublish } from "./pull-request.js";
 import { type Outcome, release, rescue } from "./release.js";
 
 /** Takes one run to its end, and returns its last state; or nothing, if another execution has the run. */
@@ -49,7 +49,7 @@ async function claim(
 }
 
 async function advance(flow: Flow, kept: Progress): Promise<Outcome> {
-  const progress = await mend(flow, kept);
+  const progress = await fixAndPublish(flow, kept);
   const { source, settings } = flow.services;
   const { cause } = flow.run.bug;
   const step = deployStep(settings.pipeline);

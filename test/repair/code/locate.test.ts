@@ -5,7 +5,7 @@ import { openTree } from "../../../lib/repair/code/tree.js";
 import { jobBench, plainGit } from "../../support/jobs.js";
 import { gitRepository } from "../../support/repositories.js";
 
-const { path } = jobBench().keep(
+const { path, commit } = jobBench().keep(
   gitRepository({
     "backend/shop/util.py": "import os\n\ndef load(row):\n    name = row['name']\n    return row['id']\n",
     "backend/mail/util.py":
@@ -16,6 +16,12 @@ const { path } = jobBench().keep(
     "web/src/cart.ts": "type A = 1;\n\nexport function total(a: A) {\n  return a;\n}\n",
     "java/com/acme/Main.java": "class Main {\n  void go() {\n    throw x;\n  }\n}\n",
     "tests/test_mail.py": "assert 'Invalid recipient address bob for the message'\n",
+    "web/src/invoice.ts":
+      "export const VAT = 1;\n\n\nexport function roundInvoiceTotals(lines) {\n  return lines;\n}\n",
+    "web/src/no-late-fees.ts": "export default 1;\n",
+    "web/bundle.js": "// This file is generated.\nfunction roundInvoiceTotals(invoice) { return invoice.totals; }\n",
+    "examples/invoice-totals.js": "roundInvoiceTotals(invoice); // rounds the totals of an invoice\n",
+    "backend/shop/invoice.py": "def totals(invoice):\n    pass\n",
     "README.md": "Invalid recipient address bob for the message\n",
   }),
 );
@@ -23,11 +29,12 @@ const python = (...frames: string[]) => `Traceback (most recent call last):\n${f
 const frame = (file: string, line: number, name: string, source = "pass") =>
   `  File "${file}", line ${line}, in ${name}\n    ${source}`;
 
-async function find(text: string, block?: { id: string; name: string }) {
+async function rank(text: string, block?: { id: string; name: string }, directory?: string) {
   const tree = await openTree(plainGit(path), "HEAD");
-  const found = await locate(tree, outlinesOf(tree), { title: "It fails", text, block });
-  return found && `${found.file}:${found.line} ${found.foundBy}`;
+  const candidates = await locate(tree, outlinesOf(tree), { title: "It fails", text, block }, directory);
+  return candidates.map(({ file, line, foundBy }) => `${file}:${line} ${foundBy}`);
 }
+const find = async (...report) => (await rank(...report))[0];
 
 it.each([
   [
@@ -73,10 +80,31 @@ it("follows an issue's mention of a line or a function", async () => {
   expect(await find("Calling `load` with no id blows up")).toBe("backend/shop/util.py:3 message");
 });
 
+it("finds a file that is named without its extension", async () => {
+  expect(await find("The invoice breaks with no-late-fees on")).toMatch(/^(web.src.no-late-fees.ts)/);
+});
+
+it("matches prose to the words in names, and prefers source to an example or a build's output", async () => {
+  expect(await find("Invoices are rounded to the wrong total")).toBe("web/src/invoice.ts:4 message");
+});
+
+it("prefers the part of a monorepo that is tested", async () => {
+  expect(await find("Invoices are rounded to the wrong total", undefined, "backend")).toMatch(/^backend.shop.invoice/);
+});
+
+it("learns a file's words from the commits that changed it", async () => {
+  commit({ "backend/costs.py": "COSTS = {'b-123': 2}\n" }, "Charge more credits");
+
+  expect(await find("I was charged too many credits")).toMatch(/^backend.costs.py/);
+});
+
 it.each([
   "Something is wrong",
   python(frame("/v/site-packages/requests/util.py", 3, "load")),
   python(frame("/elsewhere/util.py", 3, "unknown")),
-])("does not guess from %j", async (text) => {
-  expect(await find(text)).toBeUndefined();
+])("claims no frame in %j, and still gives every source file and no test", async (text) => {
+  const ranked = await rank(text);
+
+  expect(ranked).toHaveLength(11);
+  expect(ranked.join()).not.toMatch(/stack|tests|README/);
 });

@@ -47,6 +47,28 @@ describe("on GitHub", () => {
     expect(JSON.stringify([checkout, first])).not.toMatch(/ghp_|Authorization/);
   });
 
+  it("names the files and functions of the diff, and not the place where locating looked", async () => {
+    const edits = [
+      { path: "src/blocks.js", search: "return average", replace: "if (!scores.length) return 0;\n    return average" },
+    ];
+    const content = goodFix.test.content.replace("{ average }", "{ ScoreBlock }").replace("stats.js", "blocks.js");
+    const proposal = {
+      ...goodFix,
+      edits,
+      test: { ...goodFix.test, content: `${content}const average = new ScoreBlock().run;\n` },
+    };
+    const test = await run("test", { base: checkout.base, proposal, settings, allowUnsandboxed: true });
+
+    await run("publish", { ...remote, runId: "elsewhere", proposal, test }, tokens);
+
+    const [{ title, body }] = pullsOf("elsewhere");
+    const account = body.slice(body.indexOf("## Change"), body.indexOf("## Tests"));
+    expect([checkout.location.file, title]).toEqual(["src/stats.js", "Fix TypeError in ScoreBlock.run"]);
+    expect(account).toContain("src/blocks.js (+1 -0): ScoreBlock.run");
+    expect(account).toContain("Whether a test reaches it is not known");
+    expect(account).not.toMatch(/stats\.js|Blame/);
+  });
+
   it("a lost answer or a rate limit still ends in one pull request", async () => {
     github.faults.rateLimited = true;
     const limited = await attempt("publish", { ...remote, runId: "lost" }, tokens);
@@ -157,15 +179,12 @@ describe("deploying with commands", async () => {
 
 it("the job's program reads a request and writes a result, for a failure too", async () => {
   const { artifacts } = environment();
-  const unknown = { title: "It is broken", text: "" };
-  await artifacts.put(
-    "in.json",
-    JSON.stringify({ job: "checkout", runId: "r", timeoutMs: 60_000, repository: { path: local.path }, bug: unknown }),
-  );
+  const repository = { path: local.path, branch: "absent" };
+  await artifacts.put("in.json", JSON.stringify({ job: "checkout", runId: "r", timeoutMs: 60_000, repository, bug }));
 
   execFileSync(process.execPath, ["--import=tsx", "bin/repair-job.ts", store, "in.json", "out.json"]);
 
   const result = JSON.parse(String(await artifacts.get("out.json")));
-  expect(result).toMatchObject({ ok: false, retryable: false, error: expect.stringContaining("Cannot locate") });
+  expect(result).toMatchObject({ ok: false, retryable: false, error: expect.stringContaining("no commit on absent") });
   expect(result.activity).not.toEqual([]);
 });

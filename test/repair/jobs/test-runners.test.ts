@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { suiteFiles, testCommands } from "../../../lib/repair/jobs/test-runners.js";
+import { fileCommand, suiteCommand, suiteFiles } from "../../../lib/repair/jobs/test-runners.js";
 
 const treeWith = (manifest) => ({ read: async () => JSON.stringify(manifest) });
 
@@ -13,20 +13,34 @@ it.each([
   ],
   ["mocha -r ./test/setup.js -u tdd 'test/**/*.js'", "mocha -r ./test/setup.js -u tdd a.test.js"],
   ["node --import tsx --test test/*.js", "node --import tsx --test a.test.js"],
+  ["jasmine --config=jasmine.json", "jasmine --config=jasmine.json a.test.js"],
   ["./scripts/check", "jest --runTestsByPath a.test.js"],
 ])("runs one file of a suite that is started with %s", async (script, reproduce) => {
   const tree = treeWith({ scripts: { test: script }, devDependencies: { jest: "29" } });
 
-  expect(await testCommands({}, tree, "a.test.js")).toEqual({ suite: "npm test", reproduce });
+  expect(await fileCommand({}, tree, "a.test.js")).toBe(reproduce);
 });
 
 it.each([
   [{}, "tests/test_a.py", "python3 -m pytest -q tests/test_a.py"],
   [{ command: "uv run pytest --cov app" }, "tests/test_a.py", "uv run pytest tests/test_a.py"],
-  [{ command: "go test ./..." }, "a_test.go", "go test ./..."],
+  [{ command: "go test ./..." }, "a_test.go", undefined],
+  [{ directory: "apps/api" }, "apps/api/tests/test_a.py", "python3 -m pytest -q tests/test_a.py"],
   [{ reproduce: 'check "{file}"' }, "tests/test_it's $(id).py", String.raw`check 'tests/test_it'\''s $(id).py'`],
 ])("with %j, runs %s", async (settings, file, reproduce) => {
-  expect(await testCommands(settings, treeWith(undefined), file)).toMatchObject({ reproduce });
+  expect(await fileCommand(settings, treeWith(undefined), file)).toBe(reproduce);
+});
+
+it.each([
+  [{}, "eslint . && vitest run", "npm test -- --reporter=verbose"],
+  [{}, "jest && eslint .", "npm test"],
+  [{}, "tsc -p jest.json", "npm test"],
+  [{ command: "npx jest --ci" }, "", "npx jest --ci --verbose"],
+  [{ command: "jest > log" }, "", "jest > log"],
+  [{ command: "python3 -m unittest discover" }, "", "python3 -m unittest discover -v"],
+  [{}, "", undefined],
+])("with %j and the script %j, asks for the tests' names where that is safe", async (settings, test, command) => {
+  expect(await suiteCommand(settings, treeWith({ scripts: { test } }), "a.js")).toBe(command);
 });
 
 it("counts what the test commands start or load as the suite's own, and no other file", async () => {

@@ -63,6 +63,8 @@ describe.skipIf(!hasSandbox)("the test job", () => {
   });
 
   it("kills a test that hangs", async () => {
+    await run("setup", { ...request, file: "src/stats.js" });
+
     const output = await run("test", {
       ...request,
       proposal: withTest("setInterval(() => {}, 1000);"),
@@ -109,7 +111,7 @@ describe.skipIf(!hasSandbox)("the test job", () => {
   it("holds a patch to the coverage floor", async () => {
     const proposal = withEdit(`${fix}\n}\nexport function unused() {\n${"  average([]);\n".repeat(20)}`);
     const command =
-      "node --test --experimental-test-coverage --test-reporter=lcov --test-reporter-destination=lcov.info";
+      "node --test --experimental-test-coverage --test-reporter=tap --test-reporter-destination=stdout --test-reporter=lcov --test-reporter-destination=lcov.info";
     const settings = { command, coverage: { floor: 0.9, report: "lcov.info" } };
 
     expect(await run("test", { ...request, settings })).toMatchObject({ verdict: "passed", coverage: 1 });
@@ -149,6 +151,11 @@ describe.skipIf(!hasSandbox)("the test job", () => {
 
     it("judges alike with unittest", async () => {
       const settings = { command: "python3 -m unittest discover -s tests" };
+      const repository = pythonRepository();
+      repository.commit({
+        "tests/test_old.py": "import unittest\nclass Old(unittest.TestCase):\n  def test_it(self): pass\n",
+      });
+      const python = await opened(repository);
       const good = python.withTest(
         "import unittest\nfrom app.stats import average\nclass Empty(unittest.TestCase):\n  def test_it(self): assert average([]) == 0\n",
       );
@@ -192,5 +199,8 @@ it.each([
   writeFileSync(join(inside, "report"), text);
   symlinkSync(join(inside, "report"), join(other, "report"));
 
-  expect([await readCoverage(inside, "report"), await readCoverage(other, "report")]).toEqual([share, undefined]);
+  expect(await Promise.all([inside, other].map((it) => readCoverage(it, { modes: new Map() }, "report")))).toEqual([
+    share,
+    undefined,
+  ]);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { startScriptedModel } from "../../../lib/local/repair/scripted-model.js";
-import { proposeFix } from "../../../lib/repair/model/propose.js";
 import { fixSettingsSchema } from "../../../lib/repair/model/settings.js";
+import { takeTurn } from "../../../lib/repair/model/turn.js";
 import { jobBench } from "../../support/jobs.js";
 import { hasPytest, hasSandbox, pythonRepository, typescriptRepository } from "../../support/repositories.js";
 
@@ -30,9 +30,11 @@ describe.skipIf(!hasSandbox).each([
         settings: fixSettingsSchema.parse({}),
         tokensLeft: 50_000,
         failed,
+        turns: [],
+        turnsLeft: 1,
         timeoutMs: 60_000,
       };
-      const { proposal } = await proposeFix(request, environment());
+      const { proposal } = await takeTurn(request, environment());
       return { proposal, test: await run("test", { base: checkout.base, proposal, settings, dependenciesFrom: path }) };
     };
 

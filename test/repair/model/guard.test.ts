@@ -13,6 +13,12 @@ const plain = [
   "app/größe.py",
   "app/config.json",
   "main.py",
+  "src/spec/parser.ts",
+  "openapi/spec/models.py",
+  "src/infrastructure/database.ts",
+  "shop/__init__.py",
+  "shop/deploy/steps.py",
+  "ops/report.py",
 ];
 const modes = new Map([
   ...[...plain, "tests/test_stats.py", "app/billing/pay.py"].map((path) => [path, "100644"] as const),
@@ -24,7 +30,7 @@ const judge = (path: string, testPath = "tests/test_new.py") =>
   refusalOf(
     { summary: "s", test: { path: testPath, content: "c" }, edits: [{ path, search: "a", replace: "b" }] },
     modes,
-    ["billing/", "*.sql"],
+    ["billing/", "*.sql", "!ops/report.py", "!package.json"],
   );
 
 it.each([...plain, "app/new.py"])("allows an edit to %s", (path) => {
@@ -93,6 +99,19 @@ describe.each([
   [
     "existing tests",
     ["tests/test_stats.py", "tests/data.py", "app/a.test.ts", "app/a_test.go", "app/__mocks__/a.ts", "run_tests.sh"],
+  ],
+  ["existing tests", ["spec/helper.js", "packages/web/spec/a.js", "src/spec/a.spec.ts", "src/test/A.java"]],
+  [
+    "infrastructure",
+    [
+      "deploy/run.py",
+      "platform/Infra/stack.ts",
+      "ops/a.py",
+      "app/k8s/web.yaml",
+      "app/main.tf",
+      "charts/web/values.yaml",
+      "serverless.yml",
+    ],
   ],
   ["symbolic link", ["link.py", "linked/a.py", "module/a.py"]],
   ["another spelling", ["App/stats.py", "app/Stats.py", "Linked/a.py", "app/gro\u0308ße.py"]],

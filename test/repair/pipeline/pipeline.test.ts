@@ -7,8 +7,8 @@ import { pipelineGraph, toMermaid } from "../../../lib/repair/pipeline/graph.js"
 import { pipelineSchema, versionId } from "../../../lib/repair/pipeline/pipeline.js";
 import { withSuggestions } from "../../../lib/repair/pipeline/suggest.js";
 
-const MENDING = ["collect", "locate", "fix", "test", "publish"];
-const DEPLOYING = [...MENDING, "command", "verify"];
+const UNTIL_PUBLISHED = ["collect", "locate", "fix", "test", "publish"];
+const DEPLOYING = [...UNTIL_PUBLISHED, "command", "verify"];
 const command = { approval: { groups: ["lead", "security"] }, config: { canary: "a", promote: "b", rollback: "c" } };
 
 function pipeline(skills, changes = {}, top = {}) {
@@ -19,19 +19,19 @@ function pipeline(skills, changes = {}, top = {}) {
 describe("a pipeline file", () => {
   it.each([
     [
-      MENDING,
+      UNTIL_PUBLISHED,
       { locate: { input: { bug: "$.patch" } } },
       /steps\[1\].input.bug: nothing produces \$.patch by then; the names there are run, bug/,
     ],
-    [MENDING, { test: { input: { FILE: "$.checkout.location.flie" } } }, /the names there are file, line/],
-    [MENDING, { test: { input: { ALL: "$..path" } } }, /cannot be checked/],
-    [MENDING, { test: { input: { X: "$.constructor" } } }, /nothing produces/],
-    [MENDING, { fix: { input: { bug: "bug" } } }, /expected a JSONPath/],
-    [MENDING, { fix: { input: { bug: "$.checkout" } } }, /expected a value like \$.bug/],
-    [MENDING, { fix: { output: { bug: "$" } } }, /an earlier step produces this name/],
-    [MENDING, { fix: { timeout: "1h" } }, /steps\[2\].timeout/],
+    [UNTIL_PUBLISHED, { test: { input: { FILE: "$.checkout.location.flie" } } }, /the names there are file, line/],
+    [UNTIL_PUBLISHED, { test: { input: { ALL: "$..path" } } }, /cannot be checked/],
+    [UNTIL_PUBLISHED, { test: { input: { X: "$.constructor" } } }, /nothing produces/],
+    [UNTIL_PUBLISHED, { fix: { input: { bug: "bug" } } }, /expected a JSONPath/],
+    [UNTIL_PUBLISHED, { fix: { input: { bug: "$.checkout" } } }, /expected a value like \$.bug/],
+    [UNTIL_PUBLISHED, { fix: { output: { bug: "$" } } }, /an earlier step produces this name/],
+    [UNTIL_PUBLISHED, { fix: { timeout: "1h" } }, /steps\[2\].timeout/],
     [["collect", "locate", "fix", "publish"], {}, /expected collect, locate, fix, test and publish/],
-    [[...MENDING, "command"], {}, /and verify/],
+    [[...UNTIL_PUBLISHED, "command"], {}, /and verify/],
     [DEPLOYING, { command: { approval: undefined } }, /approval: is required before a deploy/],
     [DEPLOYING, { command: { approval: { groups: [] } } }, /approval.groups/],
     [DEPLOYING, { command: { input: { fix: "$.checkout.base" } } }, /takes VARIABLES in capitals/],
@@ -53,7 +53,7 @@ describe("a pipeline file", () => {
   });
 
   it("has a version id that follows its meaning, and not its spelling", () => {
-    const id = (changes) => versionId(pipeline(MENDING, { test: changes }));
+    const id = (changes) => versionId(pipeline(UNTIL_PUBLISHED, { test: changes }));
 
     expect(id({ timeout: "1h", config: { env: { A: "1", B: "2" } } })).toBe(
       id({ config: { env: { B: "2", A: "1" } }, timeout: "60m" }),

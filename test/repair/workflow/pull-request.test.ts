@@ -36,6 +36,71 @@ describe("from a bug to a pull request", () => {
     expect(JSON.stringify(run)).not.toContain(world.github.writeToken);
   });
 
+  it("lets the model search, read and run a test first, and records each step", async () => {
+    const { goodFix } = world.repository;
+    const replies = [
+      { tool: "search", text: "ScoreBlock" },
+      { tool: "read", path: "test/stats.test.js" },
+      { tool: "test", ...goodFix.test },
+      { tool: "test", path: "test/stats.test.js", edits: goodFix.edits },
+      goodFix,
+    ];
+    const repair = await deployRepair(world, { replies });
+
+    const run = await repair.execute();
+
+    expect(repair.model.prompts[4]).toMatch(
+      /src.blocks.js:3: export class[\s\S]*lines 1 to[\s\S]*Reduce of empty array[\s\S]*Exit code 1[\s\S]*Exit code 0[\s\S]*8 replies and 1 test run left/,
+    );
+    expect(run).toMatchObject({ state: "tested", reflection: { bottlenecks: [] } });
+    expect(run.timeline.filter(({ type }) => type === "model")).toHaveLength(5);
+    expect(run.timeline.map(({ command, message }) => command ?? message)).toEqual(
+      expect.arrayContaining([
+        "On the untouched commit, 1 test passed.",
+        "search ScoreBlock",
+        "node --test test/stats.test.js",
+      ]),
+    );
+  });
+
+  it("ends an attempt that never proposes, and runs no test past a gate", async () => {
+    const steps = { fix: { config: { attempts: 1, turns: 3 } }, test: { approval: { groups: "lead" } } };
+    const repair = await deployRepair(world, { replies: [{ tool: "test", ...world.repository.goodFix.test }], steps });
+
+    const run = await repair.execute();
+
+    expect(run.reason).toContain("used all its turns");
+    expect(repair.model.prompts).toHaveLength(3);
+    expect([...repair.requests.values()].map(({ job }) => job)).toEqual(["checkout", "setup"]);
+  });
+
+  it.each([{ install: "exit 1" }, { command: "true" }])(
+    "spends no token and blames no patch with %j",
+    async (config) => {
+      const repair = await deployRepair(world, { steps: { test: { config } } });
+
+      const run = await repair.execute();
+
+      expect(run).toMatchObject({ state: "failed", reason: expect.stringMatching(/^Set-up error/) });
+      expect([repair.model.prompts, run.reflection.lessons, run.reflection.lastGoodStep]).toEqual([[], [], "locate"]);
+    },
+  );
+
+  it("retries a run that was located before briefings held the sources", async () => {
+    const { badFix, goodFix } = world.repository;
+    const repair = await deployRepair(world, {
+      replies: [badFix, goodFix],
+      steps: { fix: { config: { attempts: 1 } } },
+    });
+    await repair.execute();
+    const { artifacts } = repair.services;
+    const { get } = artifacts;
+    artifacts.get = async (key) =>
+      key.endsWith("briefing.json") ? JSON.stringify({ ...JSON.parse(await get(key)), sources: undefined }) : get(key);
+
+    expect((await repair.retry()).state).toBe("tested");
+  });
+
   it("names the write token to the publish job alone", async () => {
     const repair = await deployRepair(world);
 
@@ -47,6 +112,7 @@ describe("from a bug to a pull request", () => {
     ]);
     expect(tokens).toEqual([
       ["checkout", ["READ"]],
+      ["setup", null],
       ["test", null],
       ["publish", ["WRITE"]],
     ]);
@@ -70,7 +136,14 @@ describe("from a bug to a pull request", () => {
 
     expect(retried.state).toBe("tested");
     expect(repair.model.prompts[1]).toContain("return 0;");
-    expect([...repair.requests.values()].map(({ job }) => job)).toEqual(["checkout", "test", "test", "publish"]);
+    expect([...repair.requests.values()].map(({ job }) => job)).toEqual([
+      "checkout",
+      "setup",
+      "test",
+      "setup",
+      "test",
+      "publish",
+    ]);
     await expect(repair.retry()).rejects.toThrow("did not fail");
   });
 
@@ -89,7 +162,7 @@ describe("from a bug to a pull request", () => {
     expect(run.state).toBe("failed");
     expect(run.timeline.filter(({ type }) => type === "security")).toHaveLength(3);
     expect(await repair.notices()).toMatchObject([{ kind: "security", severity: "warning", audience: undefined }]);
-    expect([...repair.requests.values()].map(({ job }) => job)).toEqual(["checkout"]);
+    expect([...repair.requests.values()].map(({ job }) => job)).toEqual(["checkout", "setup"]);
   });
 
   it("stops asking the model when the run's tokens are spent", async () => {
@@ -148,7 +221,7 @@ describe("from a bug to a pull request", () => {
 
     await repair.execute();
 
-    const { env } = [...repair.requests.values()][1].settings;
+    const { env } = [...repair.requests.values()].find(({ job }) => job === "test").settings;
     expect(env).toEqual({ WHY: world.repository.goodFix.summary, FILES: '["src/stats.js"]' });
   });
 

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { afterEach, expect, it, vi } from "vitest";
 import { startScriptedModel } from "../../../lib/local/repair/scripted-model.js";
-import { proposeFix } from "../../../lib/repair/model/propose.js";
 import { fixSettingsSchema, modelsSchema } from "../../../lib/repair/model/settings.js";
+import { takeTurn } from "../../../lib/repair/model/turn.js";
 import { jobBench } from "../../support/jobs.js";
 import { pythonRepository } from "../../support/repositories.js";
 
@@ -12,7 +12,7 @@ const checkout = await run("checkout", { repository: { path }, bug });
 /** It has no shape that the redactor knows, like the key of a server of one's own. */
 const key = `ours ${randomBytes(2).toString("hex")} only`;
 const apiKey = { env: "KEY" };
-afterEach(() => vi.unstubAllEnvs());
+afterEach(() => vi.unstubAllEnvs().unstubAllGlobals());
 
 async function ask(script, fields = {}, models = (model) => [model.settings]) {
   const model = keep(await startScriptedModel(script));
@@ -22,14 +22,26 @@ async function ask(script, fields = {}, models = (model) => [model.settings]) {
     settings: fixSettingsSchema.parse({}),
     tokensLeft: 50_000,
     failed: [],
+    turns: [],
+    turnsLeft: 1,
+    testRunsLeft: 1,
     timeoutMs: 60_000,
   };
-  const result = await proposeFix(
+  const result = await takeTurn(
     { ...request, models: modelsSchema.parse(models(model)), ...fields },
     environment({ KEY: key }),
   );
   return { ...model, result };
 }
+
+const use = async (action, fields = {}) => (await ask([action], { turnsLeft: 2, ...fields })).result.turn.result;
+const PROVIDERS = {
+  openai: (model) => ({ url: `${model.url}/v1` }),
+  anthropic: (model) => ({ url: model.url, apiKey }),
+  bedrock: (model) => ({ url: model.bedrockUrl }),
+};
+const twoOf = (provider) => (model) =>
+  ["first", "second"].map((name) => ({ provider, model: name, ...PROVIDERS[provider](model) }));
 
 it.each([
   ["openai", (model) => ({ url: `${model.url}/v1`, apiKey }), "authorization", key],
@@ -145,6 +157,7 @@ it("hides the secrets of the code and its history from the model, and still take
   const token = `ghp_${randomBytes(18).toString("hex")}`;
   const repository = keep(pythonRepository());
   const source = repository.read("app/stats.py").replace("len(values)", `len(values)  # ${token}`);
+  repository.commit({ "settings.env": `KEY=${key}` });
   repository.write({ "app/stats.py": `${source}PASSWORD = "${key}"\nsecret = read(PASSWORD, 1)\n` });
   repository.git("commit", "--all", `--message=${"word ".repeat(37)}${token}`, `--author=${token} <a@example.com>`);
   const checkout = await run("checkout", { repository: { path: repository.path }, bug });
@@ -154,10 +167,109 @@ it("hides the secrets of the code and its history from the model, and still take
   expect(prompts[0]).toContain('# [redacted]\nPASSWORD = "[redacted]"\nsecret = read(PASSWORD, 1)\n');
   expect(JSON.stringify([prompts, checkout])).not.toMatch(/ghp_|ours /);
   expect(result.outcome).toBe("proposed");
+  expect(await use({ tool: "search", text: token.slice(0, 8) }, { checkout })).toContain("Nothing matches");
+  expect(await use({ tool: "read", path: "app/stats.py" }, { checkout })).toContain('PASSWORD = "[redacted]"');
+  expect(await use({ tool: "read", path: "settings.env" }, { checkout })).toContain("cannot be read");
 });
 
 it("does not send the environment's OpenAI key to another server", async () => {
   vi.stubEnv("OPENAI_API_KEY", key);
 
   expect(JSON.stringify((await ask([goodFix])).headers)).not.toContain(key);
+});
+
+it.each([
+  [
+    { tool: "search", text: "AVERAGE(", path: "app" },
+    'app/stats.py:1: def average(values):\napp/blocks.py:8: return average(data["scores"])',
+  ],
+  [
+    { tool: "read", path: "./app/stats.py", line: 2 },
+    "app/stats.py, lines 2 to 3 of 3\n    return sum(values) / len(values)\n",
+  ],
+  [{ tool: "read", path: "." }, "app/\ntests/"],
+  [{ tool: "read", path: "../outside.py" }, "There is no file or folder ../outside.py."],
+  [{ tool: "shell" }, expect.stringContaining("wrong shape")],
+])("answers %j, and goes on", async (action, result) => {
+  expect(await use(action)).toEqual(result);
+});
+
+it("guards a test run as it does a proposal, and counts it", async () => {
+  const trial = { tool: "test", path: "tests/test_stats.py" };
+  const edits = [{ path: "conftest.py", search: "", replace: "x" }];
+
+  expect((await ask([trial], { turnsLeft: 2 })).result.outcome).toBe("wants_test");
+  expect((await ask([{ ...trial, edits }], { turnsLeft: 2 })).result.outcome).toBe("forbidden");
+  expect(await use(trial, { testRunsLeft: 0 })).toBe("No test run is left.");
+});
+
+it("sends only the latest results again, inside the fence, and asks for a proposal before the tokens run out", async () => {
+  const turns = ["oldest", "newest"].map((word) => ({ reply: `read ${word}`, result: `${word} result `.repeat(2000) }));
+
+  const [prompt] = (await ask([goodFix], { turns, turnsLeft: 9, tokensLeft: 20_000 })).prompts;
+
+  expect(prompt).not.toContain("oldest result");
+  expect(prompt).toMatch(/read oldest[\s\S]*<(data-\w+)>\n(newest result )+\n<\/\1>\n\nThis is your last reply/);
+});
+
+it.each([
+  ["bedrock", "guardrail_intervened"],
+  ["bedrock", "content_filtered"],
+  ["bedrock", "malformed_model_output"],
+  ["bedrock", "model_context_window_exceeded"],
+  ["anthropic", "refusal"],
+  ["anthropic", "model_context_window_exceeded"],
+  ["openai", "content_filter"],
+  ["openai", "length", "full context window"],
+])(
+  "moves on from a 200 of %s that ends with %s, and records why",
+  async (provider, stopReason, reason = stopReason) => {
+    const { result } = await ask([{ stopReason }, goodFix], {}, twoOf(provider));
+
+    expect(result.outcome).toBe("proposed");
+    expect(result.activity.filter(({ type }) => type === "model")).toMatchObject([
+      { model: "first", error: expect.stringContaining(reason), inputTokens: expect.toSatisfy((count) => count > 0) },
+      { model: "second", error: undefined },
+    ]);
+  },
+);
+
+it.each([
+  ["anthropic", 404, "model: old-model", /Put a current one/],
+  ["bedrock", 400, "This model version has reached the end of its life.", /Put a current one/],
+  ["bedrock", 404, "Model use case details have not been submitted for this account.", /first-use steps/],
+  ["bedrock", 403, "Not authorized to perform the required AWS Marketplace actions", /first-use steps/],
+])("says what to do when %s answers %i: %s", async (provider, status, message, advice) => {
+  const { result } = await ask([{ status, message }], {}, twoOf(provider));
+
+  expect(result).toMatchObject({ outcome: "unavailable", retryable: false, reason: expect.stringMatching(advice) });
+});
+
+/** The SDK's own request, answered in this process. */
+function answerWith(message) {
+  const bodies = [];
+  vi.stubGlobal("fetch", async (_url, { body }) => {
+    bodies.push(JSON.parse(body));
+    return Response.json({ choices: [{ message, finish_reason: "stop" }] });
+  });
+  return bodies;
+}
+
+it.each([
+  ["a.openai.azure.com", "max_completion_tokens"],
+  ["a.services.ai.azure.com", "max_completion_tokens"],
+  ["a.cognitiveservices.azure.com", "max_completion_tokens"],
+  ["azure.com.example", "max_tokens"],
+])("gives %s the token limit as %s", async (host, name) => {
+  const bodies = answerWith({ content: JSON.stringify(goodFix) });
+
+  await ask([], {}, () => ({ provider: "openai", model: "m", url: `https://${host}/openai/v1` }));
+
+  expect(Object.keys(bodies[0]).filter((key) => key.startsWith("max_"))).toEqual([name]);
+});
+
+it("takes OpenAI's refusal field for no answer", async () => {
+  answerWith({ content: null, refusal: "I cannot help with that." });
+
+  expect((await ask([])).result).toMatchObject({ outcome: "unavailable", reason: expect.stringContaining("refusal") });
 });
