@@ -151,6 +151,7 @@ export const DECISIVE: readonly Rule[] = [
     "not auth(?:ed|enticated)|wrongpass|noauth|login failed|signature does not match",
     "invalid (?:session|client|login)\\b|account (?:\\w+ ){0,3}(?:inactive|deactivated|disabled|suspended|locked)|aadsts\\d|secret (?:\\w+ ){0,2}expired|re ?authenticate",
     "(?:credentials?|api ?key) (?:\\S+ ){0,12}not (?:found|configured|provided)",
+    "(?:password|credentials?) (?:\\w+ )?not accepted|missing env\\w* var\\w*:? (?:\\w+ ){0,4}(?:key|token|secret|password)\\b",
     ...IN_OTHER_LANGUAGES.auth,
   ),
   rule(
@@ -253,7 +254,7 @@ export const SUGGESTIVE: readonly Rule[] = [
     "has no (?:field|member|setter)|is not awaitable|cannot (?:reuse|schedule new)|greenlet spawn|not bound to a session|maximum update depth|headers after they are sent",
     "has no attribute|could not be broadcast|are in the \\[columns|not in index|length of values|out of bounds for axis|shapes? \\S+ and \\S+ not aligned",
   ),
-  rule("timeout", TRANSIENT, TOO_SLOW, "time ?out\\b(?![=:] ?\\d)"),
+  rule("timeout", TRANSIENT, TOO_SLOW, "time ?out\\b(?![=:] ?\\d)", "stalled"),
   rule(
     "invalid_input",
     NEEDS_A_PERSON,
@@ -272,7 +273,7 @@ export const SUGGESTIVE: readonly Rule[] = [
     "is not (?:of type|one of)|is a required|too (?:long|short)|would be truncated|cast (?:to \\w+ failed|error)|cannot deserialize|(?:failed to|cannot) parse|pars(?:er|ing) (?:exception|error|failed)",
     "(?:could not|couldn't|cannot|can't|unable to) (?:find|locate)|(?:doesn't|no longer) exists?|(?:has|have)(?:n't| not) been (?:executed|set|provided)|was deleted|is archived|unknown (?:\\w+ )?(?:field|parameter|argument|tool|channel|user|type)",
     "is empty|no \\w+ (?:provided|given|specified|supplied)|out of range|(?:larger|longer|greater|more) than (?:the )?(?:max|allowed|\\d)|exceeds (?:the )?(?:\\w+ )?(?:max|limit)|unrecogni[sz]ed|corrupt|password protected",
-    "no (?:\\w+ ){1,2}found|is reserved|too many redirects|(?:is|are) (?:disabled|private|not available) for this|could not be (?:imported|read|opened)",
+    "field required|not configured|no (?:\\w+ ){1,2}found|is reserved|too many redirects|(?:is|are) (?:disabled|private|not available) for this|could not be (?:imported|read|opened)",
     "(?:could not|cannot|can't) be (?:parsed|converted|blank)|can't (?:de|en)code|incorrect \\w+ value|constraint fail|already been taken|recipient (?:\\w+ )?rejected|virus|nsfw|flagged|cannot identify",
     ...IN_OTHER_LANGUAGES.invalid_input,
   ),

@@ -18,6 +18,7 @@ export function readTextFile(path: string, maxBytes: number): string {
     throw error === tooLarge ? error : unreadable(path, error);
   }
   if (bytes.length > maxBytes) throw tooLarge;
+  // The detector names no encoding for text that begins like a binary file, such as "BMW".
   const { encoding } = chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes });
   // A byte order mark can also begin a later line, where files were joined.
   return iconv

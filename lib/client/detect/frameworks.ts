@@ -8,12 +8,12 @@ const MAXIMUM = String.raw`max(?:imum)?\.?(?: (?:allowed|number of|of|agent|reas
 const LIMIT = String.raw`(?:${MAXIMUM} ${STEPS}(?: (?:limit|count|depth|allowed))?|${STEPS}(?: count)? (?:limit|budget|cap))(?: \(\w+\)| (?:of )?\d+)?`;
 const SPEAKER =
   "(?:(?:the )?(?:agent|assistant|task|run|workflow|execution|graph|chain|crew|loop)(?: (?:execution|run|loop))?|i)";
-const STOPPED = "(?:stopped|terminated|aborted|halted|ended|gave up|interrupted|failed)";
+const STOPPED = "(?:stopped|stopping|terminated|aborted|halted|ended|gave up|interrupted|failed)";
 
 /** Each must begin the reply, because an answer may mention any of them. */
 const OPENINGS = [
   // A limit on steps: LangChain, LangGraph, CrewAI, AutoGen, smolagents, LlamaIndex, n8n, Dify and the OpenAI Agents SDK
-  `(?:${SPEAKER} )?(?:(?:was|has been|has|have|had to) )?${STOPPED}(?: early)?(?: due to| after| because of| at|:| -) ?(?:reaching |hitting |exceeding )?(?:the |its |my )?(?:${LIMIT}|\\d+ ${STEPS} without)`,
+  `(?:${SPEAKER} )?(?:(?:was|has been|has|have|had to) )?${STOPPED}(?: early)?(?: due to| after| because of| at|:| -) ?(?:(?:reach|exceed)(?:ing|ed) |hitting )?(?:the |its |my )?(?:${LIMIT}|\\d+ ${STEPS} without|(?:\\d+|too many) consecutive (?:failures|errors))`,
   `(?:${SPEAKER}(?:'ve| has| have)? )?(?:reached|exceeded|hit|exhausted) (?:the |its |my )?${LIMIT}`,
   `(?:the )?${LIMIT} (?:was |has been )?(?:reached|exceeded|hit|exhausted)`,
   `(?:${SPEAKER} )?(?:needs? more|ran out of) (?:steps|iterations|turns)(?: to (?:process|complete|finish)| before|$|\\.)`,
@@ -26,13 +26,16 @@ const OPENINGS = [
   `(?:the )?agent (?:could not|couldn't|was unable to|failed to) (?:complete|finish) (?:the|this|its) (?:task|run)\\.?$|agent ${STOPPED}: `,
   "i've completed processing but have no response|(?:response|reply|output) (?:was )?blocked by (?:the )?(?:content|safety) filter",
   "(?:已?(?:达到|超过|超出)最大(?:迭代|工具调用|执行|推理)?(?:次数|步数|轮次|轮数))\\S{0,15}$",
+  "(?:der |el |o |l')agente? .{0,40}(?:maximale anzahl|n[uú]mero m[aá]ximo|nombre maximal|numero massimo) .{0,5}(?:iterationen|schritte|itera\\S+|itérations|pasos|passos|étapes)[^.]{0,25}\\.?$",
   // A gateway's notice to the program that called it
   "(?:this|your) (?:version of (?:the |this )?(?:client|app|cli|sdk|extension)|(?:client|cli|sdk|api) version) is (?:no longer supported|out of date|outdated|deprecated)(?:\\W+please up(?:date|grade))?",
   "(?:this |the )?conversation (?:is )?too long",
   "(?:this|the requested) model (?:is no longer (?:available|supported)|has been (?:deprecated|decommissioned|retired))",
 ];
 
-const GIVES_UP = new RegExp(`^(?:(?:(?:i'm )?sorry|error|warning|stopped)\\W{1,3})?(?:${OPENINGS.join("|")})`);
+const GIVES_UP = new RegExp(
+  `^(?:(?:(?:i'm )?sorry|i apologi[sz]e|unfortunately|error|warning|stopped)\\W{1,3}(?:but )?)?(?:${OPENINGS.join("|")})`,
+);
 const EXPLAINS =
   /\b(?:means?|meaning|usually|happens|is (?:what|the|an?|when|raised|thrown|shown)|appears|occurs|indicates|comes from|here(?:'s| is| are)|so far|guide|troubleshooting|explained|converg\w+)\b|\?/;
 

@@ -8,7 +8,7 @@ const SPANISH_AND_PORTUGUESE: Phrases = {
     "algo (salio|ha salido|fue|ha ido|correu|deu) (mal|errado)|\\b(error|erro|fallo|falha) (interno|de conex|na conex|del servidor|do servidor|de red|al |ao |inesperado|desconocido|desconhecido)",
     "(servicio|servidor|servico|modelo|sistema) (\\S+ ){0,3}(no (esta )?disponible|indisponivel|nao (esta )?disponivel|sobrecar|ocupado|saturado|no responde|nao respond)",
     "(no se pudo|no (se ha|he) podido|no pude|no puedo|no se puede|no fue posible|nao foi possivel|nao consegui) (se )?(conectar|procesar|processar|generar|gerar|obtener|obter)|(problemas|dificultades|dificuldades) (tecnic|para (me )?conect)",
-    "tiempo de espera|tempo (limite|esgotado)|(tard|demor)\\w+ (demasiado|demais|muito)|(superado|excedido|alcanzado|atingiu) (el|o) limite|demasiadas (solicitudes|peticiones)|muitas (solicitacoes|requisicoes)|(limite|cuota|cota) (\\S+ ){0,3}(excedid|alcanzad|atingid|superad|agotad)",
+    "tiempo de espera|tempo (limite|esgotado)|(tard|demor)\\w+ (demasiado|demais|muito)|(superado|excedido|alcanzado|se (alcanzo|supero|excedio)|atingiu) (el|o) limite|demasiadas (solicitudes|peticiones)|muitas (solicitacoes|requisicoes)|(limite|cuota|cota) (\\S+ ){0,3}(excedid|alcanzad|atingid|superad|agotad)",
   ],
   trouble:
     "\\berror?\\b|problema|fallo|falh|superad|excedid|dificul|no (pud|puedo|se p|he p|esta|respond)|nao (consegu|foi|pude|esta|respond)|sobrecar|saturad|indisponi",

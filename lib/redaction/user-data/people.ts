@@ -24,7 +24,7 @@ const NOT_A_NAME =
 function matching(pattern: RegExp, accept: (found: string) => boolean = () => true): Reader {
   return ({ text, end }, spans) => {
     const found = matchAt(pattern, text, end)?.[0];
-    if (found === undefined || !accept(found)) return end;
+    if (found === undefined || !accept(found) || isComplaint(text.slice(end, end + 100))) return end;
     spans.push(secret(end, end + found.length));
     return end + found.length;
   };

@@ -11,9 +11,14 @@ const REPLY = "(?:[Oo]utput|[Rr]esponse|[Rr]eply|[Cc]ompletion|[Aa]nswer|[Tt]ext
 const FIELD_START = String.raw`(?<=[.,;|)\]-] |[(\[\n]|\b(?:for|with|on) )`;
 const USER_TEXT =
   "(?:(?:[Uu]ser|[Oo]riginal|[Ll]ast|[Ii]nput|[Ff]ull)[ _](?:[Pp]rompt|[Ii]nput|text|query|question)|[Uu]ser[ _](?:message|said|wrote|asked)|[Pp]rompt|[Tt]ranscript|[Uu]tterance|[Qq]uestion)(?: was| preview)?";
+/** In English, "message" more often introduces the error's own words. */
+const NAMES_A_TEXT =
+  "[Tt]ask|[Gg]oal|[Oo]bjective|[Ii]nstructions?|[Tt]itle|[Dd]escription|[Tt]opic|[Tt]weet|[Ss]entence|[Mm]ensaje|[Mm]ensagem|[Mm]essaggio|[Tt]ext[oe]|[Tt]esto|[Pp]regunta|[Pp]ergunta|[Cc]onsulta|Nachricht|Eingabe|Frage|[Сс]ообщение|[Тт]екст|[Зз]апрос|内容|文本|提示词|问题|入力|質問";
 
 const isReply = (text: string): boolean => !isErrorText(text);
 const isUserText = (text: string): boolean => isFreeText(text) && !isComplaint(text) && !isErrorText(text);
+const isSentence = (text: string): boolean =>
+  isUserText(text) && /(?:\S+ +){2}\S|[^ -~]{4}/.test(text) && !mentionsFailure(text);
 /** After "could not parse the reply:" comes either the reply or the parser's reason. */
 const isNotAReason = (text: string): boolean =>
   isReply(text) &&
@@ -44,8 +49,11 @@ export const PROMPT_PHRASES: readonly Phrase[] = [
   // A sentence that a step was working on
   [
     String.raw`\b(?:(?:failed|results?|found|match(?:es)?|search(?:ing)?) for|containing|matching|titled|(?<=AssertionError: )expected|(?:synthesi[sz]|translat|summari[sz]|geocod|moderat|analy[sz]|pars|transcrib)(?:e|ing)|(?:embed|embedd|classify|process|answer|post|send|speak)(?:ing)?):? (?=${QUOTE})`,
-    literal((text) => isUserText(text) && /(?:\S+ +){2}\S|[^ -~]{4}/.test(text) && !mentionsFailure(text)),
+    literal(isSentence),
   ],
+  [`(?<![A-Za-z])(?:${NAMES_A_TEXT})[:：]? ?(?=${QUOTE})`, literal(isSentence)],
+  // Whatever leads up to it, a program does not say "my".
+  [String.raw`(?:[\w:,] |[(=])(?=${QUOTE}[^\n"\x60]{0,80}\b(?:[Mm]y|me)\b )`, literal(isSentence)],
   // What a person typed when they refused or cancelled something
   [
     "(?:(?:[Rr]ejected|[Dd]eclined|[Cc]ancell?ed) by (?:the )?(?:reviewer|user|approver|customer|human)|(?:[Uu]ser|[Rr]eviewer|[Cc]ustomer)(?:'s)? (?:feedback|comment|note)): ",

@@ -13,9 +13,9 @@ const STATEMENT = [
   `(?:FROM|from) ${NAME}(?: \\w{1,20}){0,2}\\s{1,10}(?:WHERE|where|(?:\\w{1,5} )?JOIN)(?= )`,
 ].join("|");
 
-/** The end of the statement, a list of values, or a string literal. */
+/** The end of the statement, a list of values, the parameters that Rails and Ecto append, or a string literal. */
 const NEXT_IN_STATEMENT =
-  /( - |: |\n\n|\n\[|\n\w+:|;| -- | with params|$)|(\b(?:values|in) ?|(?<=\)), ?)(?=\()|(?:[=<>(,|]|\b(?:i?like|then|else|and|between)) ?[NE]?(?=\\*')/gi;
+  /( - |\b\w{0,20}: |: |\n\n|\n\[|\n\w+:|;| -- | with params|$)|(\b(?:values|in) ?|(?<=\)), ?)(?=\()|(?<=[)\d?]) {1,2}(?=\[[^\n\]"']{0,40}["'])|(?:[=<>(,|]|\b(?:i?like|then|else|and|between)) ?[NE]?(?=\\*')/gi;
 const ONLY_PARAMETERS = /^\((?:[\s,?()]|[$:@]\w+|%(?:\(\w+\))?s|::\w+|default|null|now)*$|^\(\s*select\b/i;
 
 /** Keeps the statement, and takes the values that were written into it. */
@@ -36,7 +36,7 @@ const valuesInStatement: Reader = ({ text, end }, spans) => {
 
 function insideBrackets(text: string, at: number): { start: number; end: number } {
   const end = endOfBrackets(text, at);
-  return { start: at + 1, end: text[end - 1] === ")" ? end - 1 : end };
+  return { start: at + 1, end: /[)\]]/.test(text.charAt(end - 1)) ? end - 1 : end };
 }
 
 /** A piece of a statement may begin inside a literal, so it stays only if it has no quote. */

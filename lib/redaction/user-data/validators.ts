@@ -23,8 +23,15 @@ export const VALIDATOR_PHRASES: readonly Phrase[] = [
   [String.raw`Cast to [\w[\]]{1,30} failed for value `, until(/ (?:\(type \w+\) )?at path/)],
   [String.raw`\bPath \x60[\w.]{1,100}\x60 \(\x60`, until(/`(?:, length \d+)?\) is /)],
   [String.raw`(?:\bwith value|cast from the value|the final value was:) (?=${QUOTE})`, literal()],
-  [String.raw`\b(?:[Rr]eceived|[Gg]ot|[Ff]ound|given|provided|[Vv]alue):? (?=${QUOTE})`, literal(isQuotedInput)],
+  [
+    String.raw`\b(?:[Rr]eceived|[Gg]ot|[Ff]ound|given|provided|[Vv]alue)(?::? |${QUOTE}: ?)(?=${QUOTE})`,
+    literal(isQuotedInput),
+  ],
   [String.raw`Received type string \(`, literal()],
+  // A string that was used as an object, in V8 and in Ruby
+  [`on string (?=${QUOTE})`, literal()],
+  [String.raw`operator to search for '\w{1,60}' in `, until(/\n/, isFreeText)],
+  [String.raw`(?<="):String\b`, subject()],
   // Java and .NET: Spring, Bean Validation, Jackson and the number parsers
   [String.raw`rejected value \[`, until(/\](?=;|$|\n)/)],
   [
