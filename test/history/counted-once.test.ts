@@ -46,66 +46,80 @@ describe("the remembered counts equal a recount", () => {
     write: fc.nat(4),
     lands: fc.boolean(),
   });
-  const history = fc.record({ jobs: fc.array(job, { minLength: 150, maxLength: 150 }), ticks: fc.array(tick, { minLength: 18, maxLength: 18 }) });
+  const history = fc.record({
+    jobs: fc.array(job, { minLength: 150, maxLength: 150 }),
+    ticks: fc.array(tick, { minLength: 18, maxLength: 18 }),
+  });
 
   it.each([
     { busy: false, withIds: true, seeds: 4 },
     { busy: false, withIds: false, seeds: 4 },
     { busy: true, withIds: true, seeds: 2 },
     { busy: true, withIds: false, seeds: 2 },
-  ])("in random histories with crashes, overlapping and skipped ticks, late commits and long jobs: %j", async ({ busy, withIds, seeds }) => {
-    for (const { jobs, ticks } of fc.sample(history, { seed: 12, numRuns: seeds })) {
-      const table = await jobsTable(engine, { withIds });
-      await table.add(valuesOf(jobs), "committed");
-      if (busy) await table.add(BUSY);
-      const warm = table.container();
+  ])(
+    "in random histories with crashes, overlapping and skipped ticks, late commits and long jobs: %j",
+    async ({ busy, withIds, seeds }) => {
+      for (const { jobs, ticks } of fc.sample(history, { seed: 12, numRuns: seeds })) {
+        const table = await jobsTable(engine, { withIds });
+        await table.add(valuesOf(jobs), "committed");
+        if (busy) await table.add(BUSY);
+        const warm = table.container();
 
-      let minute = 0;
-      for (const { after, kind, write, lands } of ticks) {
-        minute += after;
-        await table.moveTo(minute);
-        if (kind === "warm") await warm.check();
-        if (kind === "cold") await table.container().check();
-        if (kind === "overlapping") await Promise.all([warm.check(), warm.check(), table.container().check()]);
-        if (kind === "crash") await table.container(crashingAt(write, lands)).check().catch(ignoreCrash);
+        let minute = 0;
+        for (const { after, kind, write, lands } of ticks) {
+          minute += after;
+          await table.moveTo(minute);
+          if (kind === "warm") await warm.check();
+          if (kind === "cold") await table.container().check();
+          if (kind === "overlapping") await Promise.all([warm.check(), warm.check(), table.container().check()]);
+          if (kind === "crash") await table.container(crashingAt(write, lands)).check().catch(ignoreCrash);
+        }
+        await table.tick(400, 401);
+
+        expect(await table.remembered()).toEqual(await table.recount());
+        const { position } = await table.history();
+        expect(position.readTo - position.watermark < 10 * MINUTE).toBe(busy);
       }
-      await table.tick(400, 401);
+    },
+  );
 
-      expect(await table.remembered()).toEqual(await table.recount());
-      const { position } = await table.history();
-      expect(position.readTo - position.watermark < 10 * MINUTE).toBe(busy);
-    }
-  });
+  it.each([false, true])(
+    "after a crash at each write in turn, and the outage is told once (the write lands: %s)",
+    async (lands) => {
+      const table = await jobsTable(engine);
+      await table.add(
+        "SELECT 'A', n / 5.0, n / 5.0 + 0.5, CASE WHEN n BETWEEN 270 AND 300 THEN 'boom' END FROM generate_series(-50, 700) n",
+      );
+      const run = async (write) => {
+        table.state.table = memoryTable();
+        const counter = { writes: 0 };
+        let hasCrashed = false;
+        for (const minute of [50, 59, 61, 90, 121, 122]) {
+          await table.moveTo(minute);
+          const container = table.container(hasCrashed ? undefined : crashingAt(write, lands, counter));
+          await container.check().catch(ignoreCrash);
+          hasCrashed = counter.writes > write;
+        }
+        await table.container().check();
+        return hasCrashed;
+      };
 
-  it.each([false, true])("after a crash at each write in turn, and the outage is told once (the write lands: %s)", async (lands) => {
-    const table = await jobsTable(engine);
-    await table.add("SELECT 'A', n / 5.0, n / 5.0 + 0.5, CASE WHEN n BETWEEN 270 AND 300 THEN 'boom' END FROM generate_series(-50, 700) n");
-    const run = async (write) => {
-      table.state.table = memoryTable();
-      const counter = { writes: 0 };
-      let hasCrashed = false;
-      for (const minute of [50, 59, 61, 90, 121, 122]) {
-        await table.moveTo(minute);
-        const container = table.container(hasCrashed ? undefined : crashingAt(write, lands, counter));
-        await container.check().catch(ignoreCrash);
-        hasCrashed = counter.writes > write;
+      let write = 0;
+      for (; await run(write); write++) {
+        expect(await table.remembered()).toEqual(await table.recount());
+        expect(await table.episodes()).toMatchObject([{ name: "A", end: { outcome: "recovered" } }]);
       }
-      await table.container().check();
-      return hasCrashed;
-    };
 
-    let write = 0;
-    for (; await run(write); write++) {
-      expect(await table.remembered()).toEqual(await table.recount());
-      expect(await table.episodes()).toMatchObject([{ name: "A", end: { outcome: "recovered" } }]);
-    }
-
-    expect(write).toBeGreaterThan(25);
-  });
+      expect(write).toBeGreaterThan(25);
+    },
+  );
 
   it("when rows are deleted soon after they finish", async () => {
     const table = await jobsTable(engine);
-    await table.add("SELECT 'A', m, m + 0.2, CASE WHEN n % 10 = 0 THEN 'boom' END, m + 1.3 FROM generate_series(1, 200) n, LATERAL (SELECT n / 20.0 AS m) t", "deleted");
+    await table.add(
+      "SELECT 'A', m, m + 0.2, CASE WHEN n % 10 = 0 THEN 'boom' END, m + 1.3 FROM generate_series(1, 200) n, LATERAL (SELECT n / 20.0 AS m) t",
+      "deleted",
+    );
 
     await table.tick(0, 12);
 
@@ -115,7 +129,10 @@ describe("the remembered counts equal a recount", () => {
   it("when rows come long after the watermark has passed them, which opens nothing and makes it trail further", async () => {
     const table = await jobsTable(engine);
     await table.add(BUSY);
-    await table.add("SELECT 'Late', 10 + n / 10.0, 30 + n / 10.0, 'boom', 30 + n / 10.0 FROM generate_series(1, 8) n", "committed");
+    await table.add(
+      "SELECT 'Late', 10 + n / 10.0, 30 + n / 10.0, 'boom', 30 + n / 10.0 FROM generate_series(1, 8) n",
+      "committed",
+    );
 
     await table.tick(0, 150, 15);
 
@@ -130,7 +147,10 @@ describe("the remembered counts equal a recount", () => {
   ])("when a backlog too large to follow row by row is committed %s, and drains", async (_how, committed) => {
     const table = await jobsTable(engine);
     await table.add("SELECT 'Bulk', n / 10.0, n / 10.0, NULL FROM generate_series(-50, 200) n");
-    await table.add(`SELECT 'Bulk', 1.5, 5 + n / 4000.0, CASE WHEN n % 100 = 0 THEN 'boom' END, ${committed} FROM generate_series(1, 32000) n`, "committed");
+    await table.add(
+      `SELECT 'Bulk', 1.5, 5 + n / 4000.0, CASE WHEN n % 100 = 0 THEN 'boom' END, ${committed} FROM generate_series(1, 32000) n`,
+      "committed",
+    );
 
     await table.tick(1, 3);
     const { position } = await table.history();
@@ -169,7 +189,9 @@ describe("the older days", () => {
   it("of a large table are learned in steps, while the present is judged", async () => {
     const table = await jobsTable(engine);
     await table.add(NIGHTLY);
-    await table.add("SELECT 'Busy', m, m, NULL FROM generate_series(1, 310000) n, LATERAL (SELECT -1500 - n / 110.0 AS m) t");
+    await table.add(
+      "SELECT 'Busy', m, m, NULL FROM generate_series(1, 310000) n, LATERAL (SELECT -1500 - n / 110.0 AS m) t",
+    );
     await table.add("SELECT 'Broken', -n / 10.0, -n / 10.0, 'boom' FROM generate_series(1, 20) n");
 
     await table.tick(0);

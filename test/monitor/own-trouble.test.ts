@@ -48,7 +48,13 @@ describe("checks that fail", () => {
 
     expect(message).toMatch(/cannot see.*Too slow/);
     expect(await table.episodes()).toMatchObject([
-      { name: "Monitoring", severity: "critical", startedAt: at(1), openedAt: at(5), end: { at: at(8), outcome: "recovered" } },
+      {
+        name: "Monitoring",
+        severity: "critical",
+        startedAt: at(1),
+        openedAt: at(5),
+        end: { at: at(8), outcome: "recovered" },
+      },
     ]);
   });
 
@@ -80,17 +86,23 @@ describe("checks that fail", () => {
   });
 });
 
-it.each(["infinity", "-infinity", "9999-12-31"])("reports a row that finished at %s, and still tells an outage", async (odd) => {
-  const table = await jobsTable(engine, { config: { rules: { ignore: [{ pattern: "harmless" }] } } });
-  await table.add(steady(-3, 2, "'boom'"));
-  await table.add(`VALUES ('Writer', -1, -1, 'boom', '${odd}'::timestamptz), ('Other', 0.5, 0.5, NULL, '${odd}')`, "finished_at");
+it.each(["infinity", "-infinity", "9999-12-31"])(
+  "reports a row that finished at %s, and still tells an outage",
+  async (odd) => {
+    const table = await jobsTable(engine, { config: { rules: { ignore: [{ pattern: "harmless" }] } } });
+    await table.add(steady(-3, 2, "'boom'"));
+    await table.add(
+      `VALUES ('Writer', -1, -1, 'boom', '${odd}'::timestamptz), ('Other', 0.5, 0.5, NULL, '${odd}')`,
+      "finished_at",
+    );
 
-  const [manual, scheduled] = [await table.tick(0, 0, 1, { scheduled: false }), await table.tick(1)];
+    const [manual, scheduled] = [await table.tick(0, 0, 1, { scheduled: false }), await table.tick(1)];
 
-  expect(manual.blocks).toMatchObject([{ name: "Writer", failed: 31 }]);
-  for (const { message } of [manual, scheduled]) expect(message).toContain("1 row has an odd finish time");
-  expect(await table.episodes()).toMatchObject([{ name: "Writer", severity: "critical" }]);
-});
+    expect(manual.blocks).toMatchObject([{ name: "Writer", failed: 31 }]);
+    for (const { message } of [manual, scheduled]) expect(message).toContain("1 row has an odd finish time");
+    expect(await table.episodes()).toMatchObject([{ name: "Writer", severity: "critical" }]);
+  },
+);
 
 it("names an ignore pattern that is too slow, and ignores nothing by it", async () => {
   const pattern = "^(\\w+\\s?)+quota$";
@@ -113,7 +125,10 @@ it("bounds the number of names, warns of them, and tells the outage of a real bl
 
   const episodes = await table.episodes();
   expect((await table.history()).blocks.size).toBeLessThanOrEqual(MAX_BLOCKS);
-  expect(episodes.map(({ name, severity }) => `${name} ${severity}`).sort()).toEqual(["Block names warning", "Real critical"]);
+  expect(episodes.map(({ name, severity }) => `${name} ${severity}`).sort()).toEqual([
+    "Block names warning",
+    "Real critical",
+  ]);
   expect(JSON.stringify(episodes)).toMatch(/too many names.*split_part/);
 });
 

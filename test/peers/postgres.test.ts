@@ -53,7 +53,12 @@ describe("the AutoGPT source on PostgreSQL", () => {
     const plain = await plainCounts(`"addedTime" > '2026-11-30 12:00' AND "addedTime" <= '2026-12-01 12:00'`);
     const recent = Object.values(await plainCounts(`"addedTime" > '2026-12-01 11:45'`));
     expect(Object.fromEntries(blocks.map(({ id, total, failed }) => [id, { total, failed }]))).toEqual(plain);
-    expect(sum(blocks.flatMap(({ causes }) => causes), "count")).toBe(sum(Object.values(plain), "failed"));
+    expect(
+      sum(
+        blocks.flatMap(({ causes }) => causes),
+        "count",
+      ),
+    ).toBe(sum(Object.values(plain), "failed"));
     expect(rows.filter(({ block }) => block.name.startsWith("Block"))).toHaveLength(sum(recent, "total"));
     expect(sum(rows, "failures")).toBe(sum(recent, "failed"));
   });

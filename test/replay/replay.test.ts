@@ -18,7 +18,11 @@ const INVALID_KEY = "Error code: 401 - invalid API key";
 
 /** Replays through the monitor's own handler, as the command does. */
 function replayOn({ monitor }, from, to, config?) {
-  return replay({ span: { from: at(from), to: at(to) }, past: monitorPast(monitor), config: config && parseConfig(config) });
+  return replay({
+    span: { from: at(from), to: at(to) },
+    past: monitorPast(monitor),
+    config: config && parseConfig(config),
+  });
 }
 
 /** A platform whose history is all there. */
@@ -130,7 +134,11 @@ describe("a replay", () => {
   it("begins where the successes do, on a table that has deleted the older ones", async () => {
     const day = flow({ from: -1440, to: 0, failing: 0.05 });
 
-    const result = await replayOn(await platformWith([day.filter(({ error, added }) => error || added > at(-60))]), -720, 0);
+    const result = await replayOn(
+      await platformWith([day.filter(({ error, added }) => error || added > at(-60))]),
+      -720,
+      0,
+    );
 
     expect(result).toMatchObject({ pages: [], message: expect.stringContaining("seem to have been deleted") });
   });
@@ -153,7 +161,15 @@ it("answers the history action with counts by the minute and the failures", asyn
   const failure = [1, 3, "boom", expect.any(String)];
   expect(answer).toMatchObject({ ok: true, from: at(0), to: at(10), sampled: false });
   expect(answer.blocks).toEqual([
-    { id: "Render", name: "Render", cells: [[1, 3, "failed", 2], [2, null, "pending", 4]], failures: [failure, failure] },
+    {
+      id: "Render",
+      name: "Render",
+      cells: [
+        [1, 3, "failed", 2],
+        [2, null, "pending", 4],
+      ],
+      failures: [failure, failure],
+    },
   ]);
 });
 

@@ -59,7 +59,11 @@ describe("format 1", () => {
     const { perHour, pause } = baseline.traffic;
 
     expect(await tickSlot(table).get()).toEqual({ at: tick.at });
-    expect(await baselineSlot(table).get()).toEqual({ at: baseline.at, blocks: baseline.blocks, traffic: { perHour, pause } });
+    expect(await baselineSlot(table).get()).toEqual({
+      at: baseline.at,
+      blocks: baseline.blocks,
+      traffic: { perHour, pause },
+    });
   });
 
   it("opens a repair's messages and audit whole", async () => {

@@ -53,7 +53,11 @@ describe("an outage", () => {
   it("does not end while executions that were added hours ago go on failing", async () => {
     const { plan, tick, told } = await start();
     const late = Array.from({ length: 25 }, (_, index) => ({ added: at(-300), ended: at(index + 0.5), count: 30 }));
-    plan(late.map((minute) => ({ ...minute, block: "Writer", statsError: "gave up" })), usualHours(), flow({ from: 0, to: 50 }));
+    plan(
+      late.map((minute) => ({ ...minute, block: "Writer", statsError: "gave up" })),
+      usualHours(),
+      flow({ from: 0, to: 50 }),
+    );
 
     await tick(0, 45, 15);
 
@@ -209,7 +213,10 @@ describe("an open episode", () => {
     await act(1, { action: "unsilence", scope: "writer" });
     await tick(2);
 
-    expect(mistyped).toEqual({ ok: false, message: "No silence has the id or scope Reader. The silences are 'Writer'." });
+    expect(mistyped).toEqual({
+      ok: false,
+      message: "No silence has the id or scope Reader. The silences are 'Writer'.",
+    });
     expect(minutes(told)).toEqual([2]);
   });
 

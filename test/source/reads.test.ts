@@ -34,16 +34,28 @@ describe("counts", () => {
       .tuple(fc.constantFrom(0, 1, 10, 15, 59, 60, 61, 120, 600, 1439, 1440), fc.constantFrom(-1, 0, 1, 30_000))
       .map(([minutes, offset]) => minutes * MINUTE + offset);
     const status = fc.constantFrom("COMPLETED", "FAILED", "TERMINATED", "QUEUED", "RUNNING", "INCOMPLETE");
-    const drawn = fc.sample(fc.record({ block: fc.constantFrom("A", "B"), status, a: ago, b: ago }), { seed: 1, numRuns: 3_000 });
-    const executions = drawn.map(({ a, b, ...row }) => ({ ...row, added: now - Math.max(a, b), ended: now - Math.min(a, b) }));
+    const drawn = fc.sample(fc.record({ block: fc.constantFrom("A", "B"), status, a: ago, b: ago }), {
+      seed: 1,
+      numRuns: 3_000,
+    });
+    const executions = drawn.map(({ a, b, ...row }) => ({
+      ...row,
+      added: now - Math.max(a, b),
+      ended: now - Math.min(a, b),
+    }));
     await insert(...executions);
 
     const { blocks } = await recountDay(source, now, { hours: true });
 
     for (const block of ["A", "B"]) {
       const own = executions.filter((e) => e.block === block);
-      const hours = Array.from({ length: 24 }, (_, hour) => own.filter((e) => Math.floor((now - e.added) / HOUR) === hour));
-      const count = (some) => ({ total: some.length, failed: some.filter((e) => e.status === "FAILED" && e.ended <= now).length });
+      const hours = Array.from({ length: 24 }, (_, hour) =>
+        own.filter((e) => Math.floor((now - e.added) / HOUR) === hour),
+      );
+      const count = (some) => ({
+        total: some.length,
+        failed: some.filter((e) => e.status === "FAILED" && e.ended <= now).length,
+      });
       expect(blocks.find(({ id }) => id === block)).toMatchObject({ ...count(hours.flat()), hours: hours.map(count) });
     }
     expect(await rows()).toHaveLength(executions.filter(({ added }) => added > now - DAY && added <= now).length);
@@ -62,12 +74,18 @@ describe("counts", () => {
     const counted = await source.count({ from: earlier.to, to: now }, earlier);
 
     const read = await all(source.read(earlier));
-    expect(counted.earlier).toEqual({ rows: read.length, sum: read.reduce((sum, row) => sum + checksumOf(row.addedAt), 0) });
+    expect(counted.earlier).toEqual({
+      rows: read.length,
+      sum: read.reduce((sum, row) => sum + checksumOf(row.addedAt), 0),
+    });
     expect(counted.rows).toBe((await all(source.read({ from: earlier.to, to: now }))).length);
   });
 
   it("stay exact where the messages are a sample, which is uniform and alike each time", async () => {
-    await insert({ block: "A", added: now - HOUR, error: "early", count: 6_000 }, { block: "A", added: now - HOUR, error: "late", count: 2_000 });
+    await insert(
+      { block: "A", added: now - HOUR, error: "early", count: 6_000 },
+      { block: "A", added: now - HOUR, error: "late", count: 2_000 },
+    );
 
     const [block] = (await recountDay(source, now)).blocks;
 
@@ -85,7 +103,10 @@ describe("blocks", () => {
 
     const found = (await rows()).map(({ block, error }) => [block.name, error.message]);
 
-    expect(found.sort()).toEqual([[UNKNOWN_BLOCK, "b"], [nameless, "a"]]);
+    expect(found.sort()).toEqual([
+      [UNKNOWN_BLOCK, "b"],
+      [nameless, "a"],
+    ]);
   });
 
   it("are paged through when they are more than one result holds", async () => {
@@ -104,7 +125,9 @@ describe("blocks", () => {
 
     const blocks = (await rows()).map(({ block }) => block);
 
-    expect(blocks.map(({ id }) => id.split("#")[1]).sort()).toEqual([await hash(`${long}1`), await hash(`${long}2`)].sort());
+    expect(blocks.map(({ id }) => id.split("#")[1]).sort()).toEqual(
+      [await hash(`${long}1`), await hash(`${long}2`)].sort(),
+    );
     expect(blocks[0].id.length).toBeLessThan(250);
   });
 
@@ -131,12 +154,15 @@ describe("blocks", () => {
     expect(JSON.stringify(found)).not.toContain(token.slice(-16));
   });
 
-  it.each(["415290769594460e2e485922904f345d", "V1StGXR8_Z5jdHi6B-myT"])("with no name show the random id %s", async (id) => {
-    await insert({ block: "Gone", blockId: id, added: now - HOUR });
-    await engine.exec('DELETE FROM platform."AgentBlock"');
+  it.each(["415290769594460e2e485922904f345d", "V1StGXR8_Z5jdHi6B-myT"])(
+    "with no name show the random id %s",
+    async (id) => {
+      await insert({ block: "Gone", blockId: id, added: now - HOUR });
+      await engine.exec('DELETE FROM platform."AgentBlock"');
 
-    expect(await rows()).toMatchObject([{ block: { id, name: id } }]);
-  });
+      expect(await rows()).toMatchObject([{ block: { id, name: id } }]);
+    },
+  );
 });
 
 it("looks up just the rows asked for, among those added at the same moment", async () => {

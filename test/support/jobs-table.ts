@@ -84,8 +84,12 @@ export async function jobsTable(engine, { withIds = true, config = {}, api = {} 
     },
     /** Every episode that has been announced. */
     async episodes() {
-      const items = await (await loadEpisodes({ table: state.table, settings, telemetry: NO_TELEMETRY }, now)).allItems();
-      return items.flatMap(({ scope, episodes }) => episodes.filter(({ seq }) => seq > 0).map((one) => ({ name: scope.name, ...one })));
+      const items = await (
+        await loadEpisodes({ table: state.table, settings, telemetry: NO_TELEMETRY }, now)
+      ).allItems();
+      return items.flatMap(({ scope, episodes }) =>
+        episodes.filter(({ seq }) => seq > 0).map((one) => ({ name: scope.name, ...one })),
+      );
     },
     async remembered() {
       const { blocks } = await readTotals(state.table, { from: NOON - 30 * DAY, to: NOON + 30 * DAY });

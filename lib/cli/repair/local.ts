@@ -82,7 +82,9 @@ async function execute(options: LocalOptions, choose: (repair: LocalRepair) => P
     );
   }
   if (![".git", "HEAD"].some((name) => existsSync(join(options.repo, name)))) {
-    throw new UsageError(`${options.repo} is not the top folder of a git repository. For part of a monorepo, set directory on the test step.`);
+    throw new UsageError(
+      `${options.repo} is not the top folder of a git repository. For part of a monorepo, set directory on the test step.`,
+    );
   }
   const pipeline = untilPublished(options.pipeline ?? config.repair.pipeline);
   checkPipeline(pipelineSchema.parse(pipeline), config);

@@ -104,7 +104,9 @@ async function readTrailingRows(reading: Reading, trailing: Span): Promise<void>
 /** So many rows were committed at once that the whole span is followed by its counts from now on. */
 async function readTrailingSummary(reading: Reading, trailing: Span): Promise<void> {
   const { source, position, now } = reading;
-  const tracked = [...position.finished.values(), ...position.followed.values()].filter(({ addedAt }) => addedAt > trailing.from);
+  const tracked = [...position.finished.values(), ...position.followed.values()].filter(
+    ({ addedAt }) => addedAt > trailing.from,
+  );
   for (const { key } of tracked) {
     reading.seen.add(key);
     reading.dropped.push(key);
