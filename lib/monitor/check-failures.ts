@@ -69,7 +69,7 @@ export async function beginAttempt(monitor: Monitor, episodes: EpisodeRecorder):
 
 function failing({ count, since, reason }: CheckFailures & { reason: Redacted }, stack?: Redacted): Observed {
   const evidence = evidenceSchema.parse({
-    summary: "the monitor cannot see the database, so a failing block would go unnoticed",
+    summary: "the monitor cannot read the database, so a failing block would go unnoticed",
     causes: [{ ...describeMessage(reason), count: 1 }],
     facts: [{ label: "Failed checks in a row", value: formatCount(count) }],
     advice: "Run `blockwatch doctor`. Open episodes stay as they are until a check succeeds.",

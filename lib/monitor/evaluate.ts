@@ -6,7 +6,7 @@ import type { Backlog } from "../rules/activity.js";
 import type { Recount } from "../rules/daily.js";
 import type { Finding } from "../rules/finding.js";
 import { judge, mayBeInTrouble, type Verdict } from "../rules/judge.js";
-import { deadlineOf, isRareRun, learnedDeadline, retiredAfter } from "../rules/missed.js";
+import { deadlineOf, isRareRun, missedDeadline, retiredAfter } from "../rules/missed.js";
 import { judgePlatform, type PlatformVerdict, resumedAt } from "../rules/no-data.js";
 import { newProfile, type Profile } from "../rules/profile.js";
 import { type BlockRules, rulesFor, scheduledNames } from "../rules/settings.js";
@@ -120,14 +120,14 @@ function missedRun(
   // When runs stop, so do the blocks in them.
   if (id === RUNS || rules.failuresOnly) return undefined;
   const deadline = deadlineOf(profile, rules, backlog?.addedAt ?? 0, platform.firstAt, now);
-  if (!deadline || now < deadline.at) return undefined;
+  if (!deadline) return undefined;
   if (!rules.schedule && now - profile.lastAt > retiredAfter(profile)) return undefined;
 
   if (!isRareRun(deadline) && !episode?.rules.includes("missed") && platformVerdict.state !== "unwatched") {
     // A stop of the whole platform is one alert, and not one more for each block.
     if (platformVerdict.state === "stopped") return undefined;
     const resumed = resumedAt(platform);
-    if (resumed > profile.lastAt && now < (learnedDeadline(profile, resumed)?.at ?? Infinity)) return undefined;
+    if (resumed > profile.lastAt && !missedDeadline(profile, resumed, now)) return undefined;
   }
   const lastRunAt = Math.max(profile.cadence.lastAddedAt, backlog?.addedAt ?? 0) || undefined;
   const severity = rules.schedule ? "critical" : "warning";

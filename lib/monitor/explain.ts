@@ -38,7 +38,7 @@ function observeBlock(
     severity,
     rules: [...new Set(findings.map(({ rule }) => rule))],
     evidence: blockEvidence(block, verdict, settings.links, now),
-    startedAt: findings[0].since,
+    startedAt: verdict.startedAt ?? findings[0].since,
   };
   if (verdict.state === "over")
     return { state: "over", ...trouble, stoppedAt: verdict.stoppedAt, failed: verdict.failed };

@@ -7,13 +7,15 @@ import type { Monitor } from "./monitor.js";
 
 /** What every check does after it has recorded its verdicts, whether or not it could read the database. */
 export async function finishCheck(monitor: Monitor, recorder: EpisodeRecorder): Promise<void> {
-  const channels = await readChannels(monitor, recorder.items, recorder.now);
+  // Recording can bring in an end that another function has just written, and that is not yet known to be pending.
+  const items = new Map(recorder.items);
+  const channels = await readChannels(monitor, items, recorder.now);
   await recorder.record([...ageReportedEpisodes(recorder), ...observeChannels(channels, recorder)]);
   monitor.telemetry.metric("OldestUndeliveredSeconds", longestWait(channels, recorder.now) / SECOND);
   monitor.telemetry.metric("OpenEpisodes", recorder.open().length);
 
   const undelivered = new Set(channels.flatMap(({ pending }) => pending.map(({ scope }) => scopeKey(scope))));
-  await archiveDelivered(monitor.table, recorder.items, undelivered, recorder.now);
+  await archiveDelivered(monitor.table, items, undelivered, recorder.now);
 }
 
 /** Ingest runs only when something is reported, so the check sends its reminders and closes what has gone idle. */

@@ -77,7 +77,7 @@ async function checkDatabase(monitor: Monitor, episodes: EpisodeRecorder, reques
   } catch (error) {
     const reason = await attempt.failed(error);
     if (!(error instanceof SourceError)) throw error;
-    return { ok: false, message: `The monitor cannot see: ${reason}`, blocks: [], window: DAY };
+    return { ok: false, message: `The monitor cannot read the database: ${reason}`, blocks: [], window: DAY };
   }
 }
 

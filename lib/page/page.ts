@@ -47,7 +47,7 @@ export function renderPage(deployment: string, check: CheckResult, status: Statu
 
 /** Missing data is never good news, so only a page with executions on it can be green. */
 function verdict({ ok, blocks }: CheckResult, alarms: readonly Alarm[]): { headline: string; tone: Tone } {
-  if (!ok) return { headline: "The monitor cannot see", tone: "critical" };
+  if (!ok) return { headline: "The monitor cannot read the database", tone: "critical" };
   const [worst] = alarms;
   if (worst) return { headline: `${plural(alarms.length, "episode is", "episodes are")} open`, tone: worst.tone };
   return { headline: "Nothing is firing", tone: blocks.length > 0 ? "good" : "plain" };

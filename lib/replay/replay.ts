@@ -2,20 +2,16 @@ import { setImmediate as letOthersRun } from "node:timers/promises";
 import { type Config, parseConfig } from "../config/config.js";
 import { archiveDelivered } from "../episodes/archive.js";
 import { type EpisodeRecorder, loadEpisodes } from "../episodes/recorder.js";
-import { memoryHistoryStore } from "../history/store.js";
-import { blockPolicies } from "../monitor/block-policy.js";
 import { check } from "../monitor/check.js";
 import { wholeMinute } from "../monitor/history.js";
-import type { Monitor, Result } from "../monitor/monitor.js";
+import type { Result } from "../monitor/monitor.js";
 import { successesDeletedUntil } from "../monitor/read/deleted-successes.js";
 import { REPLAY } from "../monitor/read/read.js";
-import { createRedactor } from "../redaction/redact.js";
-import { NO_TELEMETRY } from "../runtime/host.js";
-import { memoryTable } from "../runtime/memory-table.js";
 import { type Execution, RUNS, type Span } from "../source/source.js";
 import { DAY, formatDuration, HOUR, MINUTE } from "../text/duration.js";
 import { plural } from "../text/numbers.js";
 import { formatTime, isoTime } from "../text/time.js";
+import { memoryMonitor } from "./memory-monitor.js";
 import { type Page, updatePage } from "./pages.js";
 import type { Past } from "./past.js";
 import { pastSource } from "./past-source.js";
@@ -45,7 +41,7 @@ export async function replay({ span, past, config, onProgress }: ReplayRequest):
   const { from } = start;
   const totals = { executions: 0, failed: 0, estimated: false };
   const source = pastSource(past, { from, to }, (row) => row.addedAt > from && addUp(totals, row));
-  const monitor = forgetfulMonitor(config ?? parseConfig(start.config ?? {}, "config of the monitor"));
+  const monitor = memoryMonitor(config ?? parseConfig(start.config ?? {}, "config of the monitor"));
   const pages = new Map<string, { page: Page; seq: number }>();
 
   for (let now = from; now <= to; now += monitor.settings.schedule.every) {
@@ -81,22 +77,6 @@ async function findStart(past: Past, span: Span): Promise<{ from: number; config
   return {
     from: Math.min(span.to, wholeMinute(deletedUntil + Math.min(DAY, span.to - deletedUntil) / 4) + MINUTE),
     config,
-  };
-}
-
-/** The monitor, with state that is forgotten and no channel to wake. */
-function forgetfulMonitor(config: Config): Monitor {
-  return {
-    settings: { ...config, recipients: [] },
-    written: config.written,
-    table: memoryTable(),
-    history: memoryHistoryStore(),
-    policies: blockPolicies(config),
-    source: undefined,
-    wake: async () => {},
-    redact: createRedactor(config.redact),
-    clock: { now: () => 0, sleep: async () => {} },
-    telemetry: NO_TELEMETRY,
   };
 }
 

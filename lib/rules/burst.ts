@@ -12,18 +12,26 @@ export const OUTAGE_RATE = 0.9;
 const BARE_WINDOW = 5 * MINUTE;
 
 /** The sum that shows a burst, if one does. */
-export function burst(
-  { outage, rise, usual }: Failures,
-  rules: BlockRules,
-  needed: number,
-  at: number,
-): Cusum | undefined {
-  const fires = (sum: Cusum): boolean =>
-    sum.score > 0 &&
-    meetsThreshold(sum, rules) &&
-    ((sum.score >= needed && sum.failed >= Math.min(FEWEST_FAILURES, rules.minExecutions)) ||
-      (!hasPast(usual) && at - sum.since <= BARE_WINDOW));
-  return fires(outage) ? outage : fires(rise) ? rise : undefined;
+export function burst(failures: Failures, rules: BlockRules, needed: number, at: number): Cusum | undefined {
+  const { outage, rise, usual } = failures;
+  const fires = (sum: Cusum): boolean => {
+    if (sum.score === 0 || !meetsThreshold(sum, rules)) return false;
+    const isBeyondChance = sum.score >= needed && sum.failed >= Math.min(FEWEST_FAILURES, rules.minExecutions);
+    if (hasPast(usual)) return isBeyondChance;
+    return at - sum.since <= BARE_WINDOW || (isBeyondChance && isClearWithoutPast(sum, failures, rules));
+  };
+  return [outage, rise].find(fires);
+}
+
+/** A sum begins and ends at a failure, so its rate is a little too high. */
+function isClearWithoutPast(sum: Cusum, { usual, stretch }: Failures, rules: BlockRules): boolean {
+  const { failed = 0, total = 0 } = stretch?.counts ?? {};
+  return isOutage(sum, rules) || meetsThreshold({ failed: usual.failed + failed, total: usual.total + total }, rules);
+}
+
+/** Nearer to an outage than to the threshold. */
+export function isOutage({ failed, total }: { failed: number; total: number }, rules: BlockRules): boolean {
+  return failed / total >= (rules.threshold + OUTAGE_RATE) / 2;
 }
 
 export function meetsThreshold({ failed, total }: { failed: number; total: number }, rules: BlockRules): boolean {

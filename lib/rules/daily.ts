@@ -91,8 +91,9 @@ export function hoursOf(day: Day, now: number): { failed: number; total: number 
 export function daily(day: Day, lastFailureAt: number, rules: BlockRules, now: number): Finding | undefined {
   if (!meetsThreshold(day.counted, rules)) return undefined;
   const hours = hoursOf(day, now);
-  const failed = Math.min(day.counted.failed, sum(hours.map((hour) => hour.failed)));
-  const total = Math.min(day.counted.total, sum(hours.map((hour) => hour.total)));
+  const all = { failed: sum(hours.map((hour) => hour.failed)), total: sum(hours.map((hour) => hour.total)) };
+  if (!meetsThreshold(all, rules)) return undefined;
+  const [failed, total] = [Math.min(day.counted.failed, all.failed), Math.min(day.counted.total, all.total)];
   return judgeDay({ failed, total, firstFailureAt: day.counted.firstFailureAt }, lastFailureAt, rules, now);
 }
 

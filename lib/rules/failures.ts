@@ -1,8 +1,8 @@
 /** Follows a block's outcomes in order, and runs `burst`, `regression` and `streak` on them. */
 import * as z from "zod";
 import type { Activity } from "./activity.js";
-import { burst, OUTAGE_RATE } from "./burst.js";
-import { scheduledPeriod } from "./cadence.js";
+import { burst, meetsThreshold, OUTAGE_RATE } from "./burst.js";
+
 import { addRun, cusumSchema, newCusum, type Run, scoreNeeded } from "./cusum.js";
 import type { Finding } from "./finding.js";
 import type { Profile } from "./profile.js";
@@ -40,6 +40,8 @@ const stretchSchema = z.object({
   tally: tallySchema,
   /** The last time that each rule fired. */
   firings: z.array(firingSchema),
+  /** When the trouble began, by the first firing. A sum can drain and fill again while it lasts. */
+  startedAt: z.number().optional(),
 });
 export type Stretch = z.output<typeof stretchSchema>;
 
@@ -129,15 +131,25 @@ function addOneRun(profile: Profile, run: Run, isOrdered: boolean, rules: BlockR
   const chances: Chances = chancesOf(usual);
   const needed = scoreNeeded(day.executions);
   addRun(outage, run, chances, OUTAGE_RATE, needed);
-  addRun(rise, run, chances, riseRate(chances), needed);
-  // A success can complete `minExecutions`, but it is no news of trouble that is known.
-  if (run.failed || stretch.firings.length === 0) fireRules(profile, stretch, needed, rules);
-  if (stretch.firings.length > 0) return;
+  addRun(rise, run, chances, riseRate(chances, day.executions), needed);
+  // Of trouble that is known, only a failure that ends the calm is news: the sums still hold an outage that is over.
+  if (stretch.firings.length === 0 || failures.calm.total === 0) fireRules(profile, stretch, needed, rules);
+  if (stretch.firings.length > 0) {
+    if (isFirstRate(failures, rules)) dissolve(failures, 1);
+    return;
+  }
 
   const isExplained = outage.score === 0 && rise.score === 0;
   // A first rate, or a new one that is not far above the old: either is the block's usual one.
   const isNewUsual = !run.failed && hasPast(stretch.counts) && (!hasPast(usual) || rise.score >= needed);
   if (isExplained || isNewUsual) dissolve(failures, 1);
+}
+
+/** A block that often fails meets the bare threshold by chance. If it then stays below, that is its usual rate. */
+function isFirstRate(failures: Failures, rules: BlockRules): boolean {
+  if (hasPast(failures.usual)) return false;
+  const trouble = troubleCounts(failures);
+  return hasPast(trouble) && !meetsThreshold(trouble, rules);
 }
 
 function count(counts: OutcomeCounts, run: Run, isOrdered: boolean): void {
@@ -156,6 +168,7 @@ function fireRules(profile: Profile, stretch: Stretch, needed: number, rules: Bl
     if (rules.off.includes(rule)) return;
     const firing = { rule, severity, since: on.since, at, failed: on.failed, total: on.total };
     stretch.firings = [...stretch.firings.filter((earlier) => earlier.rule !== rule), firing];
+    stretch.startedAt ??= on.since;
     failures.calm = newCalm(at);
   };
 
@@ -182,8 +195,8 @@ export function isInTrouble({ stretch }: Failures): boolean {
 
 export function isTroubleOver(profile: Profile, rules: BlockRules, now: number): boolean {
   const { failures } = profile;
-  const isScheduled = rules.anyFailure || scheduledPeriod(profile, rules) !== undefined;
-  return hasRecovered(failures, troubleCounts(failures), isScheduled, now);
+  const since = Math.min(...(failures.stretch?.firings ?? []).map((firing) => firing.since));
+  return hasRecovered(profile, { since, ...troubleCounts(failures) }, rules, now);
 }
 
 /** The stretch without the calm that has followed it. */

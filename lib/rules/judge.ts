@@ -37,6 +37,8 @@ interface FailureTrouble {
   tally: Tally | undefined;
   /** Where `daily` leads and judged a recount, which then has the causes. */
   recount?: Recount | undefined;
+  /** Where that is earlier than the leading finding says. */
+  startedAt?: number | undefined;
   lastFailureAt: number;
   failed: number;
 }
@@ -58,6 +60,8 @@ export type Verdict =
 
 /** An episode that was opened on a day's numbers is not closed a minute later. */
 const SHORTEST_EPISODE = 10 * MINUTE;
+/** One user's failures that stop sooner are one batch. */
+const BAD_BATCH_TIME = 10 * MINUTE;
 /** Even an episode whose last runs failed ends, as unwatched, when its block has been gone for this long. */
 const GONE_AFTER = 35 * DAY;
 
@@ -175,6 +179,7 @@ function endedTrouble(block: BlockState, now: number): FailureTrouble | undefine
   return {
     findings: findingsOf(ended),
     tally: ended.tally,
+    startedAt: ended.startedAt,
     lastFailureAt: ended.stoppedAt,
     failed: ended.counts.failed,
   };
@@ -184,7 +189,8 @@ function stretchTrouble({ profile: { failures }, closedAt }: BlockState): Failur
   const { stretch, calm } = failures;
   if (!stretch || !isInTrouble(failures) || calm.since <= closedAt) return undefined;
   const { failed } = troubleCounts(failures);
-  return { findings: findingsOf(stretch), tally: stretch.tally, lastFailureAt: calm.since, failed };
+  const { tally, startedAt } = stretch;
+  return { findings: findingsOf(stretch), tally, startedAt, lastFailureAt: calm.since, failed };
 }
 
 function countedTrouble({ profile, rules, closedAt }: BlockState): FailureTrouble | undefined {
@@ -217,18 +223,26 @@ function combine(
   const { profile, rules, episode } = block;
   const users = failures?.recount?.users ?? failures?.tally?.users.length;
   const hitsTooFew = !episode && !rules.anyFailure && !!users && users < rules.minUsers;
-  const all = [...(hitsTooFew ? [] : (failures?.findings ?? [])), ...others];
+  const isOneUser =
+    !rules.anyFailure && hasManyUsers(profile.audience) && !!failures?.tally && isOneUsers(failures.tally, rules);
+  const isRoutine = !episode && isOneUser && isOneBadBatch(failures, rules);
+  const all = [...(hitsTooFew || isRoutine ? [] : (failures?.findings ?? [])), ...others];
   const [lead, ...rest] = all.filter(({ rule }) => !rules.off.includes(rule));
   if (!lead) return undefined;
 
   const findings: Trouble["findings"] = [lead, ...rest];
   if (!failures || !isAboutFailures(lead)) return { findings, severity: lead.severity, isOneUser: false };
-  const isOneUser =
-    !rules.anyFailure && hasManyUsers(profile.audience) && !!failures.tally && isOneUsers(failures.tally, rules);
+
   const isCritical = findings.some(
     (finding) => finding.severity === "critical" && !(isOneUser && isAboutFailures(finding)),
   );
   return { ...failures, findings, severity: isCritical ? "critical" : "warning", isOneUser };
+}
+
+/** Users get their own input wrong all day. It is news when it goes on, or is large. */
+function isOneBadBatch({ findings, failed }: FailureTrouble, { minExecutions }: BlockRules): boolean {
+  const isLasting = findings.some(({ since, at }) => at - since >= BAD_BATCH_TIME);
+  return failed < (isLasting ? 1 : 3) * minExecutions;
 }
 
 /** Also for an episode whose trouble is not in the profile: one that `daily` or an earlier release opened. */
@@ -245,8 +259,8 @@ function haveFailuresStopped(
   if (!episode.rules.some((rule) => isAboutFailures({ rule }))) return !meetsThreshold(profile.day.counted, rules);
   if (ended && profile.failures.calm.since <= ended.lastFailureAt) return true;
   if (now - episode.openedAt < SHORTEST_EPISODE) return false;
-  const isScheduled = scheduledPeriod(profile, rules) !== undefined;
-  return hasRecovered(profile.failures, episode.evidence.measure ?? { failed: 1, total: 1 }, isScheduled, now);
+  const { failed = 1, total = 1 } = episode.evidence.measure ?? {};
+  return hasRecovered(profile, { since: episode.startedAt, failed, total }, rules, now);
 }
 
 function hasWorkedSince({ profile, rules }: BlockState, episode: Episode): boolean {

@@ -20,14 +20,8 @@ const SHORTEST_SILENCE = 15 * MINUTE;
 const LONG_PERIOD = 6 * HOUR;
 const WEEK = 7 * DAY;
 
-/** A deadline takes long to work out, and holds until the block runs or its past is adopted. */
-const deadlines = new WeakMap<
-  Profile,
-  { from: number; firstAt: number; schedule: Schedule | undefined; deadline: Deadline | undefined }
->();
-
 /**
- * The deadline for the block's next run; undefined if it has none, or it cannot have passed yet. An unfinished
+ * The deadline that the block has missed, if any. An unfinished
  * execution, added at `startedAt`, counts as a run. A block that has never run is due from `watchedSince`.
  */
 export function deadlineOf(
@@ -39,13 +33,35 @@ export function deadlineOf(
 ): Deadline | undefined {
   const from = Math.max(schedule ? profile.cadence.lastAddedAt : profile.lastAt, startedAt) || watchedSince;
   if (from === 0 || now - from < (schedule?.grace ?? SHORTEST_SILENCE)) return undefined;
+  return missedDeadline(profile, from, now, schedule);
+}
 
-  const { firstAt } = profile;
-  const known = deadlines.get(profile);
-  if (known?.from === from && known.firstAt === firstAt && known.schedule === schedule) return known.deadline;
-  const deadline = schedule ? declaredDeadline(schedule, from) : learnedDeadline(profile, from);
-  deadlines.set(profile, { from, firstAt, schedule, deadline });
-  return deadline;
+interface Known {
+  firstAt: number;
+  lastAt: number;
+  schedule: Schedule | undefined;
+  /** By the start of the silence. A later deadline than `until` may not have been looked for. */
+  byStart: Map<number, { until: number; deadline: Deadline | undefined }>;
+}
+/** A deadline takes long to work out, and holds until the block runs or its past is adopted. */
+const known = new WeakMap<Profile, Known>();
+const MAX_KNOWN = 4;
+
+/** The deadline that a silence since `from` has passed by `now`, if any: the schedule's, or else a learned one. */
+export function missedDeadline(profile: Profile, from: number, now: number, schedule?: Schedule): Deadline | undefined {
+  const { firstAt, lastAt } = profile;
+  let own = known.get(profile);
+  if (own?.lastAt !== lastAt || own.firstAt !== firstAt || own.schedule !== schedule || own.byStart.size > MAX_KNOWN) {
+    own = { firstAt, lastAt, schedule, byStart: new Map() };
+    known.set(profile, own);
+  }
+  let found = own.byStart.get(from);
+  if (!found || found.until < now) {
+    const until = Math.max(now + HOUR, 2 * now - from);
+    found = { until, deadline: schedule ? declaredDeadline(schedule, from) : learnedDeadline(profile, from, until) };
+    own.byStart.set(from, found);
+  }
+  return found.deadline && found.deadline.at <= now ? found.deadline : undefined;
 }
 
 function declaredDeadline(schedule: Schedule, lastRunAt: number): Deadline {
@@ -53,12 +69,11 @@ function declaredDeadline(schedule: Schedule, lastRunAt: number): Deadline {
   return { dueAt, at: dueAt + schedule.grace, expected: { by: "config", schedule } };
 }
 
-/** The deadline that the block's past implies, for a silence that counts from `from`. */
-export function learnedDeadline(profile: Profile, from: number): Deadline | undefined {
+function learnedDeadline(profile: Profile, from: number, until: number): Deadline | undefined {
   const rhythm = rhythmOf(profile.cadence);
   const byCadence = rhythm && cadenceDeadline(profile, rhythm, from);
-  const steady = silentTooLongAt(profile.traffic, from);
-  if (!steady || (byCadence && byCadence.at <= steady.at)) return byCadence;
+  const steady = silentTooLongAt(profile.traffic, from, Math.min(until, byCadence?.at ?? from + WEEK));
+  if (!steady) return byCadence;
   return { dueAt: from, at: steady.at, expected: { by: "traffic", minutesPerHour: steady.minutesPerHour } };
 }
 

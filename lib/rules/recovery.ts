@@ -1,8 +1,11 @@
 /** Evidence that a block has stopped failing. Only successes are evidence: a block that is idle shows nothing. */
 import * as z from "zod";
-import { HOUR, MINUTE } from "../text/duration.js";
+import { DAY, HOUR, MINUTE } from "../text/duration.js";
+import { isOutage } from "./burst.js";
+import { scheduledPeriod } from "./cadence.js";
 import type { Run } from "./cusum.js";
 import type { Failures } from "./failures.js";
+import type { Profile } from "./profile.js";
 import type { BlockRules } from "./settings.js";
 import { evidenceAgainst, lowerBound } from "./statistics.js";
 import { farAbove, hasPast, type OutcomeCounts, usualRate } from "./usual.js";
@@ -20,10 +23,15 @@ export type Calm = z.output<typeof calmSchema>;
 
 export const CALM_TIME = 15 * MINUTE;
 const FEWEST_EXECUTIONS = 8;
-/** How unlikely the calm must be if the block were still failing: one in 30. */
-const EVIDENCE = Math.log(30);
+/** As a share of the threshold. */
+const WELL_BELOW = 0.6;
+/** How unlikely the calm must be if the block were still failing. One that is as good as the usual needs less. */
+const EVIDENCE = { clean: Math.log(30), other: Math.log(1000) };
 /** A rare job cannot give that much evidence in reasonable time. After this long, one in 3 is enough. */
 const LONG_CALM = { time: 12 * HOUR, evidence: Math.log(3) };
+
+/** A block that fails again soon after an episode must stay calm for longer, or it would page every day. */
+const RELAPSE = { within: 3 * DAY, executions: 40, time: 2 * DAY };
 
 export function newCalm(since: number): Calm {
   return { since, failed: 0, total: 0, allowance: 0 };
@@ -31,9 +39,9 @@ export function newCalm(since: number): Calm {
 
 /** Well below where the rules fire: the gap keeps a rate that hovers there to one episode. */
 function clearRate(usual: OutcomeCounts, { threshold }: BlockRules): number {
-  if (!hasPast(usual)) return 0.6 * threshold;
+  if (!hasPast(usual)) return WELL_BELOW * threshold;
   const rate = usualRate(usual);
-  const belowThreshold = Math.max(0.6 * threshold, Math.min(1.5 * rate, 0.9 * threshold));
+  const belowThreshold = Math.max(WELL_BELOW * threshold, Math.min(1.2 * rate, 0.8 * threshold));
   return Math.min(belowThreshold, (rate + 2 * farAbove(rate)) / 3);
 }
 
@@ -45,28 +53,41 @@ export function addToCalm(failures: Failures, run: Run, rules: BlockRules, execu
   calm.allowance = Math.min(most, calm.allowance + run.length * (run.failed ? clear - 1 : clear));
   calm.total += run.length;
   if (run.failed) calm.failed += run.length;
-  if (calm.allowance < 0) failures.calm = newCalm(run.at);
+  // A busy block's usual failures can come right after its trouble, before successes have raised the allowance.
+  const slack = Math.min(2, (usualRate(failures.usual) * executionsPerDay * CALM_TIME) / DAY);
+  if (calm.allowance < -slack || calm.failed === calm.total) failures.calm = newCalm(run.at);
 }
 
 /** Whether the calm rules out that the block still fails as it did in `trouble`. */
 export function hasRecovered(
-  { calm, usual, streak }: Failures,
-  trouble: { failed: number; total: number },
-  isScheduled: boolean,
+  profile: Profile,
+  trouble: { since: number; failed: number; total: number },
+  rules: BlockRules,
   now: number,
 ): boolean {
+  const { calm, usual, streak, lastSuccessAt } = profile.failures;
   const lasting = now - calm.since;
   if (lasting < CALM_TIME || calm.total === 0 || streak > 2) return false;
+  if (rules.anyFailure) return streak === 0;
+
+  const isRelapse = trouble.since - profile.day.counted.after < RELAPSE.within;
+  if (isRelapse && calm.total < RELAPSE.executions && lasting < RELAPSE.time) return false;
 
   const sample = { hits: calm.failed, trials: calm.total };
   // A rule has ruled out chance already, so a short streak with no success in it is taken at its word.
   const seen = trouble.failed === trouble.total ? 1 : lowerBound({ hits: trouble.failed, trials: trouble.total });
-  const stillFailing = Math.min(0.9, Math.max(seen, farAbove(usualRate(usual))));
+  const stillFailing = Math.min(0.9, Math.max(seen, Math.min(rules.threshold, farAbove(usualRate(usual)))));
   if (sample.hits >= stillFailing * sample.trials) return false;
 
+  // A rate that hovers near the threshold must fall well below it, even where that rate is the usual one.
+  if (!isOutage(trouble, rules) && sample.hits > WELL_BELOW * rules.threshold * sample.trials) return false;
+
   const evidence = evidenceAgainst(stillFailing, sample);
-  const hasEnough = isScheduled || calm.total >= FEWEST_EXECUTIONS;
-  return (
-    (hasEnough && evidence >= EVIDENCE) || (lasting >= LONG_CALM.time && evidence >= LONG_CALM.evidence && streak === 0)
-  );
+  const isScheduled = scheduledPeriod(profile, rules) !== undefined;
+  const isClean = calm.failed <= Math.ceil(calm.total * Math.min(usualRate(usual), rules.threshold / 4));
+  const hasEnough = calm.total >= FEWEST_EXECUTIONS || isScheduled;
+  if (hasEnough && evidence >= (isClean ? EVIDENCE.clean : EVIDENCE.other)) return true;
+  // Only a scheduled job's silence is expected. That of any other block shows nothing.
+  const isLong = (isScheduled ? now : lastSuccessAt) - calm.since >= LONG_CALM.time;
+  return isLong && evidence >= LONG_CALM.evidence && calm.failed === 0;
 }

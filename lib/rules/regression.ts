@@ -6,9 +6,12 @@ import { type Chances, farAbove, hasPast, usualRate } from "./usual.js";
 
 export const FEWEST_FAILURES = 5;
 
-/** The failure rate that the rise sum looks for. The sum climbs from about halfway there, which is `farAbove`. */
-export function riseRate({ afterSuccess }: Chances): number {
-  return Math.min(0.8, Math.max(3 * afterSuccess, afterSuccess + 0.15));
+/** From this many executions a day, a small rise shows within minutes. A quieter block's clumps would look like one. */
+const BUSY = 5_000;
+
+/** The failure rate that the rise sum looks for. The sum climbs from about halfway there. */
+export function riseRate({ afterSuccess }: Chances, executionsPerDay: number): number {
+  return Math.min(0.8, Math.max(3 * afterSuccess, afterSuccess + (executionsPerDay > BUSY ? 0.15 : 0.3)));
 }
 
 /** The sum that shows a regression, if it does. */

@@ -33,6 +33,10 @@ export type Durations = z.output<typeof durationsSchema>;
 /** Slow is at least four times the median, in buckets, and longer than nine in ten of the usual executions. */
 const FAR_ABOVE = 4;
 const USUAL_TAIL = 0.9;
+/** The slow executions must typically take six times the median. */
+const TYPICALLY_ABOVE = 5.2;
+/** A block whose tail is over eight times its median does all kinds of work, and has no usual duration. */
+const WIDEST_SPREAD = 6;
 /** Nobody waits for less, and clocks are often no finer. */
 const SHORTEST_SLOW = durationBucket(SECOND / 2);
 /** A provider's bad quarter of an hour passes by itself. */
@@ -104,7 +108,8 @@ function isLongEnough(profile: Profile, stretch: NonNullable<Durations["stretch"
     const isRare = period !== undefined || profile.day.executions < rules.minExecutions;
     return score >= (isRare ? 1 : rules.minExecutions);
   }
-  if (lastSlowAt - since < SHORTEST_STRETCH) return false;
+  const isFarAbove = stretch.buckets / stretch.slow >= bucketAt(profile.durations, 0.5) + TYPICALLY_ABOVE;
+  if (!isFarAbove || lastSlowAt - since < SHORTEST_STRETCH) return false;
   const isDaily = period !== undefined && period >= 12 * 60 * MINUTE;
   return isDaily
     ? score >= 2 && lastSlowAt - since > period / 2
@@ -120,7 +125,9 @@ export function learn(durations: Durations, bucket: number, count: number): void
 
 export function updateLimit(durations: Durations): void {
   if (durations.count < FEWEST_USUAL.runs) return;
-  durations.limit = Math.max(SHORTEST_SLOW, bucketAt(durations, 0.5) + FAR_ABOVE, bucketAt(durations, USUAL_TAIL) + 1);
+  const [middle, tail] = [bucketAt(durations, 0.5), bucketAt(durations, USUAL_TAIL)];
+  const hasUsual = tail < SHORTEST_SLOW + FAR_ABOVE || tail - middle <= WIDEST_SPREAD;
+  durations.limit = hasUsual ? Math.max(SHORTEST_SLOW, middle + FAR_ABOVE, tail + 1) : NO_LIMIT;
 }
 
 function bucketAt({ usual, count }: Durations, share: number): number {

@@ -8,15 +8,6 @@ export function rateOf({ hits, trials }: Sample): number {
   return trials > 0 ? hits / trials : 0;
 }
 
-export function pool(samples: readonly Sample[]): Sample {
-  const sum = { hits: 0, trials: 0 };
-  for (const { hits, trials } of samples) {
-    sum.hits += hits;
-    sum.trials += trials;
-  }
-  return sum;
-}
-
 /**
  * How badly `rate` explains the sample: the log-likelihood ratio of the sample's own rate against it. A sample at
  * least this far from `rate` has a chance of at most e to the minus this (Chernoff's bound).

@@ -4,7 +4,6 @@ import { scheduledPeriod } from "./cadence.js";
 import type { Finding } from "./finding.js";
 import type { Profile } from "./profile.js";
 import { type BlockRules, DEFAULT_MIN_EXECUTIONS } from "./settings.js";
-import { usualRate } from "./usual.js";
 
 /** The time matters, as a moment's trouble fails many executions of a busy block at once. */
 const BACKSTOPS = [
@@ -37,7 +36,8 @@ function isFailingJob(profile: Profile, rules: BlockRules, lasting: number): boo
   if (period === undefined || (usual.total < FEWEST_RUNS && !rules.schedule)) return false;
 
   const runs = Math.min(failed, Math.round(lasting / period) + 1);
-  const rate = usualRate(usual);
+  // A job that has never failed may just have been lucky so far.
+  const rate = (usual.failed + 0.2) / Math.max(10, usual.total);
   const again = Math.max(rate, usual.failedAgain / Math.max(1, usual.afterFailure));
   return runs >= 2 && ((30 * DAY) / period) * rate * again ** (runs - 1) <= FALSE_STREAKS_A_MONTH;
 }

@@ -84,13 +84,22 @@ export function hoursLike(traffic: Traffic, hour: number): number[] {
  * The fewest active minutes to expect in an hour. The hours beside it count too, so that neither the edge of a working
  * day nor a change of daylight saving time raises an alarm. On the first day, the least of the whole hours so far.
  */
-export function expectedMinutes(traffic: Traffic, hour: number): number {
-  const alike = hoursLike(traffic, hour).flatMap((past) => [past - 1, past, past + 1]);
-  const first = traffic.hour - traffic.earlier.length;
-  const hours = alike.length > 0 ? alike : Array.from(traffic.earlier, (_, index) => first + index);
+function expectedMinutes(traffic: Traffic, hour: number): number {
   // The block was first seen partway through its first hour.
-  const known = hours.flatMap((past) => (past > first ? (minutesIn(traffic, past) ?? []) : []));
-  return known.length > 0 ? Math.min(...known) : 0;
+  const second = traffic.hour - traffic.earlier.length + 1;
+  let least = Infinity;
+  const compare = (from: number, to: number): void => {
+    for (let past = Math.max(from, second); past <= to && least > 0; past++) {
+      least = Math.min(least, minutesIn(traffic, past) ?? Infinity);
+    }
+  };
+  const alike = hoursLike(traffic, hour);
+  for (const past of alike) compare(past - 1, past + 1);
+  if (alike.length === 0) compare(second, traffic.hour);
+  if (least < Infinity) return least;
+  // No hour is known to be whole, but two that are all but full must be.
+  const ofTwo = Math.min(minutesIn(traffic, second - 1) ?? 0, traffic.minutes);
+  return ofTwo >= 55 ? ofTwo : 0;
 }
 
 /**
@@ -98,19 +107,26 @@ export function expectedMinutes(traffic: Traffic, hour: number): number {
  * the worst, 38 busy minutes and then 22 idle ones, reaches 22.
  */
 const EVIDENCE = 30;
+/** Fewer active minutes in an hour are a few people, who may simply stay away. */
+const STEADY = 5;
 
-/** When a silence that began at `from` becomes unusual for steady traffic, if it does within a week. */
-export function silentTooLongAt(traffic: Traffic, from: number): { at: number; minutesPerHour: number } | undefined {
+/** When a silence that began at `from` becomes unusual for steady traffic, if it does before `until`. */
+export function silentTooLongAt(
+  traffic: Traffic,
+  from: number,
+  until: number,
+): { at: number; minutesPerHour: number } | undefined {
   let missing = EVIDENCE;
-  for (let start = from; start < from + HOURS_A_WEEK * HOUR; ) {
+  for (let start = from; start < until; ) {
     const hour = Math.floor(start / HOUR);
-    const end = (hour + 1) * HOUR;
+    const end = Math.min(until, (hour + 1) * HOUR);
     const minutesPerHour = expectedMinutes(traffic, hour);
     // Even a block that ran in every minute is allowed one idle minute in 400.
     const perMinute = -Math.log(Math.max(1 / 400, 1 - minutesPerHour / 60));
     const at = start + (missing / perMinute) * MINUTE;
-    if (perMinute > 0 && at <= end) return { at, minutesPerHour };
-    missing -= (perMinute * (end - start)) / MINUTE;
+    const isSteady = minutesPerHour >= STEADY;
+    if (isSteady && at <= end) return { at, minutesPerHour };
+    if (isSteady) missing -= (perMinute * (end - start)) / MINUTE;
     start = end;
   }
   return undefined;

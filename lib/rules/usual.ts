@@ -29,7 +29,7 @@ export function addCounts(to: OutcomeCounts, from: OutcomeCounts, weight = 1): v
   to.failedAgain += weight * from.failedAgain;
 }
 
-export function hasPast(usual: OutcomeCounts): boolean {
+export function hasPast(usual: Pick<OutcomeCounts, "total">): boolean {
   return usual.total >= RELIABLE_HISTORY;
 }
 

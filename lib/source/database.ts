@@ -34,7 +34,7 @@ export interface Database {
 
 /** Well inside the Data API's 45 seconds. */
 const STATEMENT_TIMEOUT = 30 * SECOND;
-/** Kept back from the deadline, for the monitor to record that it cannot see. */
+/** Kept back from the deadline, for the monitor to record that the check failed. */
 const RESERVE = 3 * SECOND;
 const RESUME_PAUSE = 3 * SECOND;
 const RESUME_ATTEMPTS = 30;
@@ -50,7 +50,7 @@ interface Batch {
 const SETTINGS = {
   transaction_read_only: "on",
   TimeZone: "UTC",
-  // Waiting behind a migration is not slowness, and a smaller slice would not mend it.
+  // Waiting behind a migration is not slowness, and a smaller slice would not help.
   lock_timeout: "10s",
   // Compiling takes longer than most of these statements run.
   jit: "off",

@@ -1,6 +1,8 @@
-/** A seeded platform with planted incidents, and the score of a watcher on it. Times are in minutes. */
+/** A seeded platform with planted incidents. Times are in minutes. */
+import { ownWords } from "../../lib/redaction/redacted.js";
+import type { Execution, Span } from "../../lib/source/source.js";
 import { MINUTE } from "../../lib/text/duration.js";
-import type { Track, Watcher } from "./detection-watch.js";
+import { seeded } from "../support/seeded.js";
 
 export interface Clumping {
   /** The chance that an ordinary failure takes the block's next execution with it. */
@@ -28,9 +30,21 @@ export interface Incident {
   to: number;
 }
 
+/** One block's executions. Those of a minute are evenly spaced within it. */
+export interface Track {
+  id: string;
+  /** Running totals: index `m` counts all that finished before minute `m`. */
+  finished: Int32Array;
+  failed: Int32Array;
+  /** 1 for each execution that failed. */
+  outcomes: Uint8Array;
+}
+
 export interface World {
   tracks: Track[];
   incidents: Incident[];
+  /** Before this is history, in which nothing is planted. */
+  start: number;
   end: number;
 }
 
@@ -40,17 +54,6 @@ const INCIDENT_EVERY = 120;
 const SHORTEST_INCIDENT = 30;
 /** Between two incidents of one block. */
 const REST = 180;
-
-/** Mulberry32. */
-export function seeded(seed: number): () => number {
-  let state = Math.imul(seed, 0x9e3779b1);
-  return () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
-}
 
 interface Block {
   id: string;
@@ -64,7 +67,6 @@ function trafficAt({ perMinute }: Block, time: number): number {
   return perMinute * (DAYLIGHT[Math.floor(time) % DAY] ?? 1);
 }
 
-/** The first day is history: nothing is planted in it, and nobody watches it. */
 export function createWorld(seed: number, size: { blocks: number; days: number }, clumping: Clumping): World {
   const random = seeded(seed);
   const end = (size.days + 1) * DAY;
@@ -78,7 +80,7 @@ export function createWorld(seed: number, size: { blocks: number; days: number }
     const own = incidents.filter(({ id }) => id === block.id);
     return run(block, own, end, clumping, random);
   });
-  return { tracks, incidents, end };
+  return { tracks, incidents, start: DAY, end };
 }
 
 function plant(blocks: readonly Block[], end: number, random: () => number): Incident[] {
@@ -98,12 +100,12 @@ function plant(blocks: readonly Block[], end: number, random: () => number): Inc
   return incidents;
 }
 
-/** Executions arrive as a Poisson process, and their ordinary failures form a two-state Markov chain. */
+/** A minute has a Poisson number of executions, and their ordinary failures form a two-state Markov chain. */
 function run(block: Block, incidents: Incident[], end: number, clumping: Clumping, random: () => number): Track {
   const { again, wander } = clumping;
-  const track = { id: block.id, finished: new Int32Array(end + 1), failed: new Int32Array(end + 1) };
+  const [finished, failed, outcomes] = [new Int32Array(end + 1), new Int32Array(end + 1), [] as number[]];
   const wait = (): number => -Math.log(1 - random());
-  let [finished, failed, begins, inClump] = [0, 0, 0, false];
+  let [failures, begins, inClump] = [0, 0, false];
   for (let minute = 0; minute < end; minute++) {
     if (minute % 60 === 0) {
       const normal = Math.sqrt(2 * wait()) * Math.cos(2 * Math.PI * random());
@@ -112,47 +114,51 @@ function run(block: Block, incidents: Incident[], end: number, clumping: Clumpin
     }
     if (incidents[0] && incidents[0].to < minute) incidents.shift();
     const incident = incidents[0];
-    const traffic = trafficAt(block, minute);
-    for (let time = minute + wait() / traffic; time < minute + 1; time += wait() / traffic) {
+    let count = 0;
+    for (let time = wait(); time < trafficAt(block, minute); time += wait()) count++;
+    for (let index = 0; index < count; index++) {
+      const time = minute + (index + 0.5) / count;
       inClump = random() < (inClump ? again : begins);
       const isBroken = incident && time >= incident.from && time < incident.to;
-      finished++;
-      if (isBroken ? random() < KINDS[incident.kind].rate : inClump) failed++;
+      const outcome = Number(isBroken ? random() < KINDS[incident.kind].rate : inClump);
+      outcomes.push(outcome);
+      failures += outcome;
     }
-    track.finished[minute + 1] = finished;
-    track.failed[minute + 1] = failed;
+    finished[minute + 1] = outcomes.length;
+    failed[minute + 1] = failures;
   }
-  return track;
+  return { id: block.id, finished, failed, outcomes: Uint8Array.from(outcomes) };
 }
 
-export interface Result extends Incident {
-  /** Undefined for a miss. */
-  detected: number | undefined;
-  resolved: number | undefined;
-  /** Firings, escalations, reminders and resolutions. */
-  messages: number;
-  episodes: number;
-}
+/** Minute 0, as a time. */
+export const EPOCH = Date.parse("2026-11-02T00:00:00Z");
+const ERROR = { message: ownWords("Error code: 503 - upstream unavailable") };
 
-/** An episode that opens during an incident, or within `lag` minutes of its end, is about it. Any other is false. */
-export function score(world: World, watcher: Watcher, lag: number): { results: Result[]; falsePages: number } {
-  for (let minute = DAY; minute <= world.end; minute++) watcher.check(minute);
-
-  const unexplained = new Set(world.tracks.flatMap(({ id }) => watcher.episodes(id)));
-  const results = world.incidents.toReversed().map((incident): Result => {
-    const { id, from, to } = incident;
-    const own = watcher
-      .episodes(id)
-      .filter(({ openedAt }) => openedAt > from * MINUTE && openedAt <= (to + lag) * MINUTE)
-      .filter((episode) => unexplained.delete(episode));
-    const [first, last] = [own[0], own.at(-1)];
-    return {
-      ...incident,
-      detected: first && first.openedAt / MINUTE - from,
-      resolved: last && Math.max(0, (last.end ? last.end.at / MINUTE : world.end) - to),
-      messages: own.reduce((sum, { seq }) => sum + seq, 0),
-      episodes: own.length,
-    };
-  });
-  return { results, falsePages: unexplained.size };
+/** The rows of the job table that were added in a span. */
+export function rowsIn({ tracks, end }: World, { from, to }: Span): Execution[] {
+  const rows: Execution[] = [];
+  const blocks = tracks.map(({ id }) => ({ id, name: ownWords(id) }));
+  const last = Math.min(end, Math.ceil((to - EPOCH) / MINUTE));
+  for (let minute = Math.max(0, Math.floor((from - EPOCH) / MINUTE)); minute < last; minute++) {
+    tracks.forEach(({ finished, outcomes }, track) => {
+      const [first, count] = [finished[minute], finished[minute + 1] - finished[minute]];
+      for (let index = 0; index < count; index++) {
+        const at = EPOCH + Math.round((minute + (index + 0.5) / count) * MINUTE);
+        if (at <= from || at > to) continue;
+        const failures = outcomes[first + index];
+        rows.push({
+          key: (first + index) * tracks.length + track,
+          count: 1,
+          block: blocks[track],
+          state: failures ? "failed" : "succeeded",
+          failures,
+          addedAt: at,
+          dueAt: at,
+          finishedAt: at,
+          error: failures ? ERROR : undefined,
+        });
+      }
+    });
+  }
+  return rows;
 }

@@ -24,7 +24,7 @@ function workspace(env = {}, config = "") {
 }
 
 describe("a local run", () => {
-  it("tells of a database that is down once, however many runs overlap, and never its password", async () => {
+  it("alerts once on a database that stays down, however many runs overlap, and never shows its password", async () => {
     const discord = await startDiscord();
     onTestFinished(discord.close);
     const closed = await listen(createServer());
@@ -33,10 +33,11 @@ describe("a local run", () => {
     const url = `postgres://reader:${password}@${new URL(closed.endpoint).host}/platform`;
     const blockwatch = workspace({ URL: discord.url }, "channels: { ops: { type: discord, url: { env: URL } } }");
 
-    const runs = await Promise.all([1, 2].map(() => blockwatch("check", "--database-url", url, "--state", "state")));
+    const check = () => blockwatch("check", "--database-url", url, "--state", "state");
+    const runs = await Promise.all(Array.from({ length: 6 }, check));
     const status = await blockwatch("status", "--state", "state");
 
-    expect(runs.map(({ code }) => code)).toEqual([1, 1]);
+    expect(runs.map(({ code }) => code)).toEqual([1, 1, 1, 1, 1, 1]);
     expect(discord.messages).toHaveLength(1);
     expect(status).toMatchObject({ code: 0, stdout: expect.stringMatching(/Monitoring +critical +firing/) });
     expect(JSON.stringify([runs, status, discord.messages])).not.toContain(password);
@@ -53,14 +54,15 @@ describe("a local run", () => {
     const check = (minute) =>
       blockwatch("check", "--database-url", url, "--state", "state", "--at", String(at(minute)));
 
+    await check(-30);
     await check(0);
     const broken = await check(20);
     status = 200;
-    const mended = await check(120);
+    const fixed = await check(120);
 
     expect(broken.stdout).toContain("Channel ops: webhook is broken");
     expect(broken.stderr).not.toContain("caught up");
-    expect(mended.stderr).toContain("Channel ops has now caught up");
+    expect(fixed.stderr).toContain("Channel ops has now caught up");
   });
 
   it.each([
@@ -117,7 +119,7 @@ describe("a run on a stack", () => {
     const status = await blockwatch("status", "--stack", "Watch");
 
     expect(JSON.parse(before.stdout).blocks).toEqual([]);
-    expect(check.stdout).toMatch(/Writer +30 +30 +100% +daily, burst +30× 503/);
+    expect(check.stdout).toMatch(/Writer +30 +30 +100% +burst, daily +30× 503/);
     expect(ack.stdout).toContain("Acknowledged Writer");
     expect(status.stdout).toMatch(/W\* +2 h +upgrade/);
     expect(told).toHaveLength(2);
@@ -139,7 +141,7 @@ it("demonstrates an incident and its recovery, on both channels and with the key
 
   expect(code).toBe(0);
   expect(stdout).toMatch(
-    /3 blocks failing[\s\S]*planner[\s\S]*support-bot[\s\S]*3 blocks recovered[\s\S]*email received/,
+    /3 blocks failing[\s\S]*planner[\s\S]*support-bot[\s\S]*blocks recovered[\s\S]*email received/,
   );
   expect(stdout).toContain("api_key='[redacted]'");
   expect(stdout).not.toContain("sk-proj-");

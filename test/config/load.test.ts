@@ -72,7 +72,7 @@ describe("a config as people save it", () => {
 
 describe("a mistake", () => {
   it.each([
-    ["rulez: { threshold: 1 }", /unknown key "rulez"; the keys here are database, .*rules/],
+    ["rulez: { threshold: 1 }", /unknown key "rulez"; the keys here are .*database, .*rules/],
     ["minUsers: 2", /unknown key "minUsers" \(it belongs under rules\)/],
     ["rules: { threshold: 50 }", /rules\.threshold: expected a share .* 0\.5 for 50%$/],
     ["rules: { minUsers: '2' }", /rules\.minUsers: expected a whole number from 1 to 1000, without quotes/],

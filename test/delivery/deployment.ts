@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { onTestFinished } from "vitest";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { parseConfig } from "../../lib/config/config.js";
 import { evidenceSchema, scopeKey } from "../../lib/episodes/episode.js";
 import { postNotice } from "../../lib/episodes/notice.js";
@@ -17,6 +17,7 @@ import { startDingtalk, startPagerduty, startReceiver, startSlack } from "../sup
 import { cause } from "../support/alerts.js";
 import { started } from "../support/channel.js";
 import { minute, NOON } from "../support/ingest.js";
+import { emptyPlatform } from "../support/platform.js";
 
 const SERVICES = {
   discord: startDiscord,
@@ -26,6 +27,13 @@ const SERVICES = {
   pagerduty: startPagerduty,
 };
 const POLICY = { remindEvery: 0, quietAfter: DAY, cooldown: 0, silenced: false };
+
+/** Without a database, a tick would close the blocks' episodes as unwatched. An empty one leaves them alone. */
+let database;
+beforeAll(async () => {
+  database = await emptyPlatform();
+});
+afterAll(() => database.close());
 
 /** The embedded runtime, with a stand-in behind each channel. Episodes are put in through the real reducer. */
 export async function deployment(channels: Record<string, { type: string; route?: object }>, config = {}) {
@@ -50,6 +58,7 @@ export async function deployment(channels: Record<string, { type: string; route?
     runtime = await startRuntime({
       config: parseConfig({ ...config, channels: written }),
       stateDir,
+      database,
       clock,
       env: secrets,
     });

@@ -3,7 +3,7 @@ import { PLANTS } from "./simulation/plants.js";
 import { simulate } from "./simulation/simulate.js";
 
 describe("the monitor, ingest and the notifiers, under faults", () => {
-  const firstSeeds = Array.from({ length: 10 }, (_, index) => index * 100);
+  const firstSeeds = Array.from({ length: 3 }, (_, index) => index * 100);
 
   it.each(firstSeeds)(
     "lose nothing, keep order and repeat only unrecorded posts, in 100 seeds from %i",

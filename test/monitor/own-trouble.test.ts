@@ -46,7 +46,7 @@ describe("checks that fail", () => {
     fault.isOn = false;
     await table.tick(8);
 
-    expect(message).toMatch(/cannot see.*Too slow/);
+    expect(message).toMatch(/cannot read the database.*Too slow/);
     expect(await table.episodes()).toMatchObject([
       {
         name: "Monitoring",

@@ -69,7 +69,7 @@ it("does not pass off a database that cannot be read as a calm day", async () =>
 
   const text = await pageText();
 
-  expect(text).toMatch(/The monitor cannot see.*Unknown: the database could not be read/);
+  expect(text).toMatch(/The monitor cannot read the database.*Unknown: the database could not be read/);
   expect(text).not.toMatch(/Nothing is firing|No failures/);
 });
 

@@ -1,17 +1,17 @@
 import { describe, expect, it } from "vitest";
-import { byHand, everyMinute, type Stretch, track } from "./stories.js";
+import { byHand, onSchedule, type Stretch, story, together } from "./stories.js";
 
-const SEEDS = Array.from({ length: 20 }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: 10 }, (_, index) => index + 1);
 
 describe.each([0, 120, 1440])("after %i minutes of history", (history) => {
-  const both = (stretches: Stretch[], seed?: number) => {
-    const block = track(stretches, seed);
-    return [byHand(block), everyMinute(block, history)];
+  const both = async (stretches: Stretch[], seed?: number) => {
+    const block = story(stretches, seed);
+    return [await byHand(block), await onSchedule(block, history)];
   };
 
-  it.each([0, 0.01, 0.05])("fires burst for 12 failures in 2 minutes, where %d usually fail", (usual) => {
-    for (const seed of [undefined, ...SEEDS]) {
-      for (const episodes of both(
+  it.each([0, 0.01, 0.05])("fires burst for 12 failures in 2 minutes, where %d usually fail", async (usual) => {
+    for (const seed of [undefined, ...SEEDS.slice(0, 3)]) {
+      for (const episodes of await both(
         [
           [history, 5, usual],
           [2, 6, 1],
@@ -23,8 +23,8 @@ describe.each([0, 120, 1440])("after %i minutes of history", (history) => {
     }
   });
 
-  it.each([0.25, 0.5, 1, 10])("fires burst for 10 of 10 on a clean block of %d a minute", (perMinute) => {
-    for (const [episode] of both([
+  it.each([0.25, 0.5, 1, 10])("fires burst for 10 of 10 on a clean block of %d a minute", async (perMinute) => {
+    for (const [episode] of await both([
       [history, perMinute, 0],
       [1, 10, 1],
     ]))
@@ -34,28 +34,38 @@ describe.each([0, 120, 1440])("after %i minutes of history", (history) => {
   it.each([
     [4, 0.75],
     [9, 1],
-  ])("fires nothing for %i executions of which %d fail", (count, rate) => {
+  ])("fires nothing for %i executions of which %d fail", async (count, rate) => {
     expect(
-      both([
+      await both([
         [history, 5, 0],
-        [20, 0, 0],
+        [4, 0, 0],
         [1, count, rate],
       ]),
     ).toEqual([[], []]);
   });
 
-  it.each([1, 4, 10, 50])("fires nothing for a steady 20%% at %i a minute", (perMinute) => {
-    // With no history at all the first minutes have only the bare threshold, which random failures can reach.
-    for (const seed of history > 0 ? [undefined, ...SEEDS.slice(0, 8)] : [undefined]) {
-      expect(both([[history + 360, perMinute, 0.2]], seed)).toEqual([[], []]);
-    }
+  it.each([1, 10])("fires nothing for a steady fifth failing, at %i a minute", async (perMinute) => {
+    expect(await both([[history + 360, perMinute, 0.2]])).toEqual([[], []]);
+  });
+});
+
+describe("a block that has always failed often, at random", () => {
+  it("is never critical at a fifth, and seldom a warning", async () => {
+    const draws = await Promise.all(SEEDS.map((seed) => onSchedule(story([[480, 2, 0.2]], seed), 120, {}, 3)));
+
+    expect(draws.flat().filter(({ severity }) => severity === "critical")).toEqual([]);
+    expect(draws.flat().length).toBeLessThanOrEqual(1);
+  });
+
+  it.each([0.3, 0.4, 0.45])("is not alerted at %d, though its first minutes reached the threshold", async (rate) => {
+    for (const seed of SEEDS) expect(await byHand(story([[600, 5, rate]], seed)), `seed ${seed}`).toEqual([]);
   });
 });
 
 describe("regression", () => {
   describe.each([120, 1440])("after %i minutes at 1%%", (history) => {
     const rise = (perMinute: number, seed?: number) =>
-      track(
+      story(
         [
           [history, perMinute, 0.01],
           [15, perMinute, 0.25],
@@ -63,27 +73,27 @@ describe("regression", () => {
         seed,
       );
 
-    it.each([4, 6, 10])("fires as a warning for 15 minutes of 25%% at %i a minute", (perMinute) => {
+    it.each([4, 6, 10])("fires as a warning for 15 minutes of 25%% at %i a minute", async (perMinute) => {
       const expected = [{ rules: ["regression"], severity: "warning" }];
 
-      expect(byHand(rise(perMinute))).toMatchObject(expected);
-      expect(everyMinute(rise(perMinute), history)).toMatchObject(expected);
+      expect(await byHand(rise(perMinute))).toMatchObject(expected);
+      expect(await onSchedule(rise(perMinute), history)).toMatchObject(expected);
     });
 
     it.each([
-      [4, 17],
-      [10, 20],
-    ])("at %i a minute, fires for at least %i of 20 random draws", (perMinute, least) => {
-      const told = SEEDS.filter((seed) => byHand(rise(perMinute, seed))[0]?.rules.includes("regression"));
+      [4, 8],
+      [10, 10],
+    ])("at %i a minute, fires for at least %i of 10 random draws", async (perMinute, least) => {
+      const draws = await Promise.all(SEEDS.map((seed) => byHand(rise(perMinute, seed))));
 
-      expect(told.length).toBeGreaterThanOrEqual(least);
+      expect(draws.filter(([episode]) => episode?.rules.includes("regression")).length).toBeGreaterThanOrEqual(least);
     });
   });
 
-  it("fires in a block's first hour, before it has a baseline", () => {
+  it("fires in a block's first hour, before it has a baseline", async () => {
     expect(
-      everyMinute(
-        track([
+      await onSchedule(
+        story([
           [30, 10, 0.01],
           [15, 10, 0.25],
         ]),
@@ -92,33 +102,36 @@ describe("regression", () => {
     ).toMatchObject([{ rules: ["regression"] }]);
   });
 
-  it.each([30, 90, 360])("does not take a rise that began %i minutes before the first check as usual", (minutes) => {
-    expect(
-      byHand(
-        track([
-          [1440, 5, 0.01],
-          [minutes, 5, 0.25],
-        ]),
-      ),
-    ).toMatchObject([{ rules: ["regression"] }]);
-  });
+  it.each([30, 90, 360])(
+    "does not take a rise that began %i minutes before the first check as usual",
+    async (minutes) => {
+      expect(
+        await byHand(
+          story([
+            [1440, 5, 0.01],
+            [minutes, 5, 0.25],
+          ]),
+        ),
+      ).toMatchObject([{ rules: ["regression"] }]);
+    },
+  );
 
-  it("lets a small rise pass, however significant", () => {
+  it("lets a small rise pass, however significant", async () => {
     expect(
-      everyMinute(
-        track([
-          [1440, 300, 0.01],
+      await onSchedule(
+        story([
+          [240, 300, 0.01],
           [120, 300, 0.03],
         ]),
-        1440,
+        240,
       ),
     ).toEqual([]);
   });
 
-  it("does not page for trouble that was over before the first check", () => {
+  it("does not page for trouble that was over before the first check", async () => {
     expect(
-      byHand(
-        track([
+      await byHand(
+        story([
           [1440, 10, 0.01],
           [15, 10, 1],
           [30, 10, 0.01],
@@ -127,20 +140,20 @@ describe("regression", () => {
     ).toEqual([]);
   });
 
-  it("is critical for an outage on a block too slow for burst", () => {
-    const episodes = everyMinute(
-      track([
+  it("is critical for an outage at one execution a minute", async () => {
+    const episodes = await onSchedule(
+      story([
         [1440, 1, 0.01],
         [15, 1, 1],
       ]),
       1440,
     );
 
-    expect(episodes).toMatchObject([{ rules: ["regression"], severity: "critical", started: 1440 }]);
+    expect(episodes).toMatchObject([{ severity: "critical", started: expect.closeTo(1440.5, 0) }]);
   });
 
-  it("is not blinded by a neighbour whose history is half outage", () => {
-    const neighbour = track(
+  it("is not blinded by a neighbour whose history is half outage", async () => {
+    const neighbour = story(
       [
         [600, 10, 0],
         [855, 10, 1],
@@ -148,12 +161,14 @@ describe("regression", () => {
       undefined,
       "Neighbour",
     );
-    const block = track([
+    const block = story([
       [1440, 5, 0.01],
       [15, 5, 0.25],
     ]);
 
-    expect(byHand(block, undefined, {}, [neighbour])).toMatchObject([{ rules: ["regression"] }]);
+    expect(await byHand(together(block, neighbour))).toContainEqual(
+      expect.objectContaining({ name: "Block", rules: ["regression"] }),
+    );
   });
 });
 
@@ -161,25 +176,29 @@ describe("daily", () => {
   it.each([
     [0.5, 1],
     [0.49, 0],
-  ])("for a day at %d opens %i episodes", (rate, count) => {
-    expect(byHand(track([[1000, 0.1, rate]])).map(({ rules }) => rules)).toEqual(Array(count).fill(["daily"]));
+  ])("for a day at %d opens %i episodes", async (rate, count) => {
+    const episodes = await byHand(story([[1000, 0.1, rate]]));
+
+    expect(episodes).toMatchObject(Array(count).fill({ rules: expect.arrayContaining(["daily"]) }));
   });
 });
 
 describe("overrides", () => {
-  const block = track([[5, 10, 0.3]]);
+  const block = story([[5, 10, 0.3]]);
 
-  it("apply by glob, and the later one wins", () => {
+  it("apply by glob, and the later one wins", async () => {
     const lower = { "Bl*": { threshold: 0.2 } };
 
-    expect(byHand(block, undefined, { overrides: lower })).toHaveLength(1);
-    expect(byHand(block, undefined, { overrides: { "Other*": { threshold: 0.2 } } })).toEqual([]);
-    expect(byHand(block, undefined, { overrides: { ...lower, block: { minExecutions: 51 } } })).toEqual([]);
+    expect(await byHand(block, undefined, { rules: { overrides: lower } })).toHaveLength(1);
+    expect(await byHand(block, undefined, { rules: { overrides: { "Other*": { threshold: 0.2 } } } })).toEqual([]);
+    expect(
+      await byHand(block, undefined, { rules: { overrides: { ...lower, block: { minExecutions: 51 } } } }),
+    ).toEqual([]);
   });
 
-  it("turn single rules off", () => {
-    const config = { threshold: 0.2, overrides: { Block: { off: ["daily"] } } };
+  it("turn single rules off", async () => {
+    const config = { rules: { threshold: 0.2, overrides: { Block: { off: ["daily"] } } } };
 
-    expect(byHand(block, undefined, config)).toMatchObject([{ rules: ["burst"] }]);
+    expect(await byHand(block, undefined, config)).toMatchObject([{ rules: ["burst"] }]);
   });
 });

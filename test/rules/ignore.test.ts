@@ -1,40 +1,30 @@
 import { describe, expect, it } from "vitest";
-import { classify } from "../../lib/causes/classify.js";
-import { ownWords } from "../../lib/redaction/redacted.js";
-import { ignoring, withoutIgnored } from "../../lib/rules/ignore.js";
-import { ruleSettingsSchema } from "../../lib/rules/settings.js";
-import { statsAt } from "../bench/detection-watch.js";
-import { track } from "./stories.js";
+import { onSchedule, story, together } from "./stories.js";
 
-const BAD_KEY = ownWords("Error code: 401 - Incorrect API key provided");
-const TIMEOUT = ownWords("Request timed out");
-
-function ignored(...ignore: object[]) {
-  const found = ignoring(ruleSettingsSchema.parse({ ignore }).ignore, { id: "b1", name: "AITextBlock" });
-  return found.of === "some" ? [BAD_KEY, TIMEOUT].filter(found.matches) : found.of;
-}
+const BAD_KEY = "Error code: 401 - Incorrect API key provided";
+const failing = (error: string, customer: string) =>
+  story([[10, 10, 1, { error, labels: { customer } }]], undefined, "AITextBlock");
+const table = together(failing(BAD_KEY, "acme"), failing("Request timed out", "globex"));
 
 describe("ignore", () => {
-  it("takes a whole block by its name or id", () => {
-    expect([ignored({ block: "ai*" }), ignored({ block: "b1" }), ignored({ block: "Http*" })]).toEqual([
-      "all",
-      "all",
-      "none",
-    ]);
+  it.each([
+    [[{ block: "ai*" }], []],
+    [[{ block: "Http*" }], ["auth", "timeout"]],
+    [[{ class: "auth" }], ["timeout"]],
+    [[{ class: "auth", pattern: "timed out" }], ["auth", "timeout"]],
+    [[{ class: "auth" }, { pattern: "TIMED out" }], []],
+    [[{ labels: { customer: "glob*" } }], ["auth"]],
+    [[{ labels: { model: "*" } }], ["auth", "timeout"]],
+  ])("%j leaves the causes %j", async (ignore, classes) => {
+    const episodes = await onSchedule(table, 10, { rules: { ignore } });
+
+    expect(episodes.flatMap(({ messages }) => messages[0].causes.map((cause) => cause.class)).sort()).toEqual(classes);
   });
 
-  it("takes failures that match all of one entry", () => {
-    const auth = classify(BAD_KEY).class;
+  it("counts as if the ignored failures had never run, and says how many there were", async () => {
+    const [{ summary, messages }] = await onSchedule(table, 10, { rules: { ignore: [{ class: "auth" }] } });
 
-    expect(ignored({ class: auth })).toEqual([BAD_KEY]);
-    expect(ignored({ class: auth, pattern: "timed out" })).toEqual([]);
-    expect(ignored({ class: auth }, { pattern: "TIMED out" })).toEqual([BAD_KEY, TIMEOUT]);
-  });
-
-  it("counts as if the ignored failures had never run", () => {
-    const block = withoutIgnored(statsAt(track([[1, 10, 0.6]]), 1, true), { minutes: [1], hours: [1] });
-
-    expect(block.minutes[0]).toEqual({ finished: 5, succeeded: 4, failed: 1 });
-    expect(block.hours?.[0]).toMatchObject({ total: 5, finished: 5, failed: 1 });
+    expect(summary).toBe("100% failed (100/100)");
+    expect(messages[0].facts).toContainEqual({ label: "Ignored", value: "100 failures" });
   });
 });

@@ -62,7 +62,7 @@ describe("an outage", () => {
     await tick(0, 45, 15);
 
     expect(minutes(told)).toEqual([15, 45]);
-    expect(told[1].text).toMatch(/Writer: recovered.*750 failed/);
+    expect(told[1].text).toMatch(/Writer: recovered; it lasted 2[45] min \(75\d failed/);
   });
 
   it("that came and went while the monitor was down is told once, as over", async () => {
@@ -111,7 +111,7 @@ describe("a rate", () => {
     expect(told).toHaveLength(2);
     expect(told[0].minute).toBeLessThanOrEqual(15);
     expect(told[0].text).toMatch(/Writer: \d+% failed[\s\S]*warning/);
-    expect(told[1].text).toMatch(/Writer: \d+% failed[\s\S]*critical/);
+    expect(told[1].text).toMatch(/Writer: now critical, \d+% failed/);
   });
 
   it("that hovers at the threshold is one episode", async () => {
@@ -215,7 +215,7 @@ describe("an open episode", () => {
 
     expect(mistyped).toEqual({
       ok: false,
-      message: "No silence has the id or scope Reader. The silences are 'Writer'.",
+      message: "No silence has the id or scope Reader. In force: Writer.",
     });
     expect(minutes(told)).toEqual([2]);
   });

@@ -168,14 +168,14 @@ describe("examine", () => {
   });
 
   it("names a missing schema, column or index", async () => {
-    await engine.exec(`${platformSchema("old")} ALTER TABLE old."AgentNodeExecution" DROP COLUMN stats`);
+    await engine.exec(`${platformSchema("old")} ALTER TABLE old."AgentNodeExecution" DROP COLUMN "endedTime"`);
     await engine.exec(`${platformSchema("bare")} DROP INDEX bare."AgentNodeExecution_addedTime_queuedTime_idx"`);
 
     expect((await examine({ schema: "absent" }))["Tables and columns"]).toMatchObject({
       status: "failed",
       detail: expect.stringContaining("absent.AgentNodeExecution"),
     });
-    expect((await examine({ schema: "old" }))["Tables and columns"].detail).toContain("stats does not exist");
+    expect((await examine({ schema: "old" }))["Tables and columns"].detail).toContain("endedTime does not exist");
     expect((await examine({ schema: "bare" }))["Time index"]).toMatchObject({
       status: "warning",
       mend: expect.stringContaining("CREATE INDEX"),

@@ -1,13 +1,12 @@
-import { parseConfig } from "../../lib/config/config.js";
 import { ownWords } from "../../lib/redaction/redacted.js";
 import type { Past } from "../../lib/replay/past.js";
-import { replay } from "../../lib/replay/replay.js";
 import { checksumOf, type Execution, type Span } from "../../lib/source/source.js";
-import { HOUR } from "../../lib/text/duration.js";
+import { DAY, HOUR } from "../../lib/text/duration.js";
 
 export interface Row {
   block: string;
   added: number;
+  started?: number;
   /** Absent for one that never finishes. */
   ended?: number;
   error?: string;
@@ -17,7 +16,7 @@ export interface Row {
 
 let nextKey = 1;
 
-export function executionOf({ block, added, ended, error, user, labels }: Row): Execution {
+export function executionOf({ block, added, started, ended, error, user, labels }: Row): Execution {
   return {
     key: nextKey++,
     count: 1,
@@ -26,6 +25,7 @@ export function executionOf({ block, added, ended, error, user, labels }: Row): 
     failures: error && ended !== undefined ? 1 : 0,
     addedAt: added,
     dueAt: added,
+    startedAt: started,
     finishedAt: ended,
     error: error ? { message: ownWords(error) } : undefined,
     user,
@@ -34,9 +34,9 @@ export function executionOf({ block, added, ended, error, user, labels }: Row): 
 }
 
 /** A table without a database. `rowsIn` must give the same executions, with the same keys, whenever it is asked. */
-export function pastOf(rowsIn: (span: Span) => Execution[], firstAt: number): Past {
+export function pastOf(rowsIn: (span: Span) => Execution[], firstAt: number, page = 6 * HOUR): Past {
   const read = async ({ from, to }: Span) => {
-    const end = Math.min(to, from + 6 * HOUR);
+    const end = Math.min(to, from + page);
     return { to: end, executions: rowsIn({ from, to: end }) };
   };
   return {
@@ -55,9 +55,8 @@ export function pastOf(rowsIn: (span: Span) => Execution[], firstAt: number): Pa
   };
 }
 
-/** The real check at every tick of the span, having learned from the rows before it. */
-export function replayRows(rows: readonly Row[], span: Span, config: object = {}) {
+export function pastOfRows(rows: readonly Row[]): Past {
   const all = rows.map(executionOf).sort((a, b) => a.addedAt - b.addedAt);
   const rowsIn = ({ from, to }: Span) => all.filter(({ addedAt }) => addedAt > from && addedAt <= to);
-  return replay({ span, past: pastOf(rowsIn, all[0]?.addedAt ?? span.from), config: parseConfig(config) });
+  return pastOf(rowsIn, all[0]?.addedAt ?? 0, DAY);
 }

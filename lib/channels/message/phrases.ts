@@ -58,8 +58,9 @@ export function headlineOf(alert: Alert): string {
 export function formatWindow({ from, to }: NonNullable<Evidence["window"]>): string {
   const day = (time: number): string => new Date(time).toUTCString().slice(5, 11).replace(/^0/, "");
   const clock = (time: number): string => isoTime(time).slice(11, 16);
-  const end = day(to) === day(from) ? `–${clock(to)}` : ` – ${day(to)} ${clock(to)}`;
-  return `${day(from)} ${clock(from)}${end} UTC`;
+  const start = `${day(from)} ${clock(from)}`;
+  if (day(to) !== day(from)) return `${start} – ${day(to)} ${clock(to)} UTC`;
+  return clock(to) === clock(from) ? `${start} UTC` : `${start}–${clock(to)} UTC`;
 }
 
 /** What is wrong, in a word. An episode in which executions also failed is called failing. */

@@ -138,7 +138,8 @@ describe("an approval gate", () => {
 
     expect((await repair.execute()).state).toBe("tested");
 
-    expect(subjects.map(([, jobsSoFar]) => jobsSoFar)).toEqual([1, 2]);
+    // The checkout and the set-up test come first. Neither runs a model's code.
+    expect(subjects.map(([, jobsSoFar]) => jobsSoFar)).toEqual([2, 3]);
     expect(subjects[0][0]).not.toBe(subjects[1][0]);
   });
 });
