@@ -4,6 +4,8 @@ import { type Deadline, isRareRun, missedDeadline } from "./missed.js";
 import type { Profile } from "./profile.js";
 
 const SHORTEST_STOP = 5 * MINUTE;
+const SHORT_PAUSE = 20 * MINUTE;
+const RECENT = DAY / 4;
 /** A platform with fewer executions in each period has a few scheduled jobs. It is left to `missed`, which names them. */
 const EXECUTIONS_PER_RUN = 3;
 
@@ -14,8 +16,15 @@ export function judgePlatform(platform: Profile, now: number): PlatformVerdict {
   const since = platform.lastAt;
   if (since === 0) return { state: "quiet" };
   if (now - since < SHORTEST_STOP) return { state: "running" };
+  if (isLikeLastPause(platform, now)) return { state: "quiet" };
   const deadline = stopDeadline(platform, since, now);
   return deadline ? { state: "stopped", since, expected: deadline.expected } : { state: "quiet" };
+}
+
+/** A platform that now pauses often would page at each pause. */
+function isLikeLastPause({ pause, lastAt }: Profile, now: number): boolean {
+  const length = pause.to - pause.from;
+  return length <= SHORT_PAUSE && now - pause.to < RECENT && now - lastAt < 2 * length;
 }
 
 /** The deadline that a silence of the whole platform since `from` has passed by `now`, if any. */
@@ -31,7 +40,7 @@ function stopDeadline(platform: Profile, from: number, now: number): Deadline | 
 export function notePause(profile: Profile, resumedAt: number): void {
   const { lastAt, pause } = profile;
   if (lastAt === 0 || resumedAt - lastAt < SHORTEST_STOP) return;
-  if (resumedAt - lastAt < pause.to - pause.from && resumedAt - pause.to < DAY / 4) return;
+  if (resumedAt - lastAt < pause.to - pause.from && resumedAt - pause.to < RECENT) return;
   pause.from = lastAt;
   pause.to = resumedAt;
 }

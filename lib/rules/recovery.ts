@@ -31,7 +31,9 @@ const EVIDENCE = { clean: Math.log(30), other: Math.log(1000) };
 const LONG_CALM = { time: 12 * HOUR, evidence: Math.log(3) };
 
 /** A block that fails again soon after an episode must stay calm for longer, or it would page every day. */
-const RELAPSE = { within: 3 * DAY, executions: 40, time: 2 * DAY };
+const RELAPSE = { within: 3 * DAY, executions: 100, time: 12 * HOUR };
+/** For a block whose usual rate is half the threshold or more, which chance often takes across it. */
+const FLAKY_RELAPSE_TIME = 2 * DAY;
 
 export function newCalm(since: number): Calm {
   return { since, failed: 0, total: 0, allowance: 0 };
@@ -71,7 +73,8 @@ export function hasRecovered(
   if (rules.anyFailure) return streak === 0;
 
   const isRelapse = trouble.since - profile.day.counted.after < RELAPSE.within;
-  if (isRelapse && calm.total < RELAPSE.executions && lasting < RELAPSE.time) return false;
+  const wait = usualRate(usual) >= rules.threshold / 2 ? FLAKY_RELAPSE_TIME : RELAPSE.time;
+  if (isRelapse && calm.total < RELAPSE.executions && lasting < wait) return false;
 
   const sample = { hits: calm.failed, trials: calm.total };
   // A rule has ruled out chance already, so a short streak with no success in it is taken at its word.

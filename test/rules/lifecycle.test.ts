@@ -55,7 +55,9 @@ describe.each([0, 300])("after %i minutes of history", (history) => {
         [840, 0, 0],
       ]);
 
-      expect(await onSchedule(quiet, history, { rules: { off: ["no_data", "missed"] } }, 10)).toMatchObject([{ outcome }]);
+      expect(await onSchedule(quiet, history, { rules: { off: ["no_data", "missed"] } }, 10)).toMatchObject([
+        { outcome },
+      ]);
     });
   });
 
@@ -110,7 +112,9 @@ describe("after five hours of usual failures", () => {
       [40, perMinute, usual],
     ];
 
-    const draws = await Promise.all(Array.from({ length: 10 }, (_, seed) => onSchedule(story(stretches, seed), history)));
+    const draws = await Promise.all(
+      Array.from({ length: 10 }, (_, seed) => onSchedule(story(stretches, seed), history)),
+    );
 
     expect(draws).toMatchObject(Array(10).fill([{ outcome: "recovered" }]));
     expect(draws.filter(([{ closed }]) => closed <= history + 52 + 20).length).toBeGreaterThanOrEqual(8);

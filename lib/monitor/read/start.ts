@@ -14,9 +14,13 @@ export const LONGEST_MEMORY = 29 * DAY;
 /** A table with up to this many rows in that time is learned in the first check. */
 export const ROWS_AT_ONCE = 300_000;
 
+const hashes = new WeakMap<MonitorSettings["source"], string>();
+
 /** `lookback` is left out: changing it does not change what the rows are. */
 export function sourceHash({ source }: MonitorSettings): string {
-  return shortHash(JSON.stringify({ ...source, lookback: undefined }));
+  const hash = hashes.get(source) ?? shortHash(JSON.stringify({ ...source, lookback: undefined }));
+  hashes.set(source, hash);
+  return hash;
 }
 
 export interface Start {
