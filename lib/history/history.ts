@@ -97,12 +97,12 @@ export function applySlice(
     const [rules, past] = [rulesOf(block), history.pastEpisodes.get(id)];
     for (const found of activities) {
       const activity = notBefore(position.readTo, found);
-      addActivity(block.profile, past ? outsideOf(past, activity) : activity, rules);
+      addActivity(block.profile, past ? outsideOf(past, activity) : activity, rules, blocks.size);
       if (id !== RUNS) addToSum(sums, Math.ceil(activity.at / (slice.move.summarized ? HOUR : MINUTE)), activity);
     }
   }
   for (const sum of [...sums.values()].sort((a, b) => a.at - b.at))
-    addActivity(platform.profile, sum, rulesOf(NO_BLOCK));
+    addActivity(platform.profile, sum, rulesOf(NO_BLOCK), 1);
 
   addToHours(history.hourly, slice, (id) => blockOf(id).name);
   movePosition(position, slice.move);

@@ -1,6 +1,6 @@
 /** `burst`: at least `threshold` of the executions fail, and that is beyond chance for this block. */
 import { MINUTE } from "../text/duration.js";
-import type { Cusum } from "./cusum.js";
+import type { Cusum, Needed } from "./cusum.js";
 import type { Failures } from "./failures.js";
 import { FEWEST_FAILURES } from "./regression.js";
 import type { BlockRules } from "./settings.js";
@@ -12,15 +12,15 @@ export const OUTAGE_RATE = 0.9;
 const BARE_WINDOW = 5 * MINUTE;
 
 /** The sum that shows a burst, if one does. */
-export function burst(failures: Failures, rules: BlockRules, needed: number, at: number): Cusum | undefined {
+export function burst(failures: Failures, rules: BlockRules, needed: Needed, at: number): Cusum | undefined {
   const { outage, rise, usual } = failures;
-  const fires = (sum: Cusum): boolean => {
+  const fires = (sum: Cusum, score: number): boolean => {
     if (sum.score === 0 || !meetsThreshold(sum, rules)) return false;
-    const isBeyondChance = sum.score >= needed && sum.failed >= Math.min(FEWEST_FAILURES, rules.minExecutions);
+    const isBeyondChance = sum.score >= score && sum.failed >= Math.min(FEWEST_FAILURES, rules.minExecutions);
     if (hasPast(usual)) return isBeyondChance;
     return at - sum.since <= BARE_WINDOW || (isBeyondChance && isClearWithoutPast(sum, failures, rules));
   };
-  return [outage, rise].find(fires);
+  return fires(outage, needed.outage) ? outage : fires(rise, needed.rise) ? rise : undefined;
 }
 
 /** A sum begins and ends at a failure, so its rate is a little too high. */

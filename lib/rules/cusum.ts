@@ -8,6 +8,9 @@ import type { Chances } from "./usual.js";
 export const cusumSchema = z.object({ score: z.number(), since: z.number(), failed: z.number(), total: z.number() });
 export type Cusum = z.output<typeof cusumSchema>;
 
+/** The score at which each of a block's two sums fires. */
+export type Needed = Record<"outage" | "rise", number>;
+
 /** Successes in a row, or failures in a row. */
 export interface Run {
   failed: boolean;
@@ -21,6 +24,9 @@ export interface Run {
 /** The sum stops this far above what it must reach, or a long outage would take hours to drain. */
 const HEADROOM = 2;
 
+/** One person gets the false alerts of all blocks. So among many, each counts as busier, up to this many a day. */
+const MANY = { blocks: 40, upToExecutions: 20_000 };
+
 export function newCusum(): Cusum {
   return { score: 0, since: 0, failed: 0, total: 0 };
 }
@@ -29,8 +35,9 @@ export function newCusum(): Cusum {
  * The score at which a sum fires. It grows with the traffic, which gives chance more tries, and a little faster than
  * that: evidence costs a busy block seconds, and a rare one days.
  */
-export function scoreNeeded(executionsPerDay: number): number {
-  return 1.5 * Math.log(Math.max(10, executionsPerDay)) + 2.5;
+export function scoreNeeded(executionsPerDay: number, blocks: number): number {
+  const amongMany = Math.min((executionsPerDay * blocks) / MANY.blocks, MANY.upToExecutions);
+  return 1.5 * Math.log(Math.max(10, executionsPerDay, amongMany)) + 2.5;
 }
 
 /** `failing` is the failure rate that the sum looks for. */

@@ -3,11 +3,11 @@ import * as z from "zod";
 import type { Activity } from "./activity.js";
 import { burst, meetsThreshold, OUTAGE_RATE } from "./burst.js";
 
-import { addRun, cusumSchema, newCusum, type Run, scoreNeeded } from "./cusum.js";
+import { addRun, cusumSchema, type Needed, newCusum, type Run, scoreNeeded } from "./cusum.js";
 import type { Finding } from "./finding.js";
 import type { Profile } from "./profile.js";
 import { addToCalm, calmSchema, hasRecovered, newCalm } from "./recovery.js";
-import { regression, riseRate } from "./regression.js";
+import { DRIFT, regression, riseRate } from "./regression.js";
 import type { BlockRules } from "./settings.js";
 import { streak } from "./streak.js";
 import { addToTally, newTally, tallySchema } from "./tally.js";
@@ -19,6 +19,7 @@ import {
   noOutcomes,
   type OutcomeCounts,
   outcomeCountsSchema,
+  usualRate,
 } from "./usual.js";
 
 const firingSchema = z.object({
@@ -76,7 +77,8 @@ export function newFailures(): Failures {
   };
 }
 
-export function addOutcomes(profile: Profile, activity: Activity, rules: BlockRules): void {
+/** `blocks`: how many the platform has. */
+export function addOutcomes(profile: Profile, activity: Activity, rules: BlockRules, blocks: number): void {
   const { failures } = profile;
   const { succeeded, failed, from, at } = activity;
   const total = succeeded + failed;
@@ -97,7 +99,7 @@ export function addOutcomes(profile: Profile, activity: Activity, rules: BlockRu
       at: Math.round(at - (total - done - length) * step),
     };
     done += length;
-    addOneRun(profile, run, isOrdered, rules);
+    addOneRun(profile, run, isOrdered, rules, blocks);
   }
 
   if (failures.stretch) addToTally(failures.stretch.tally, activity, rules);
@@ -111,7 +113,7 @@ function spreadEvenly(succeeded: number, failed: number): number[] {
   return Array.from({ length: 2 * pairs }, (_, index) => part(index % 2 ? failed : succeeded, index >> 1));
 }
 
-function addOneRun(profile: Profile, run: Run, isOrdered: boolean, rules: BlockRules): void {
+function addOneRun(profile: Profile, run: Run, isOrdered: boolean, rules: BlockRules, blocks: number): void {
   const { failures, day } = profile;
   if (run.failed) {
     if (failures.streak === 0) failures.streakSince = run.from;
@@ -129,9 +131,10 @@ function addOneRun(profile: Profile, run: Run, isOrdered: boolean, rules: BlockR
   if (!stretch) return;
 
   const chances: Chances = chancesOf(usual);
-  const needed = scoreNeeded(day.executions);
-  addRun(outage, run, chances, OUTAGE_RATE, needed);
-  addRun(rise, run, chances, riseRate(chances, day.executions), needed);
+  const forOutage = scoreNeeded(day.executions, blocks);
+  const needed = { outage: forOutage, rise: forOutage + DRIFT * usualRate(usual) };
+  addRun(outage, run, chances, OUTAGE_RATE, needed.outage);
+  addRun(rise, run, chances, riseRate(chances, day.executions), needed.rise);
   // Of trouble that is known, only a failure that ends the calm is news: the sums still hold an outage that is over.
   if (stretch.firings.length === 0 || failures.calm.total === 0) fireRules(profile, stretch, needed, rules);
   if (stretch.firings.length > 0) {
@@ -141,7 +144,7 @@ function addOneRun(profile: Profile, run: Run, isOrdered: boolean, rules: BlockR
 
   const isExplained = outage.score === 0 && rise.score === 0;
   // A first rate, or a new one that is not far above the old: either is the block's usual one.
-  const isNewUsual = !run.failed && hasPast(stretch.counts) && (!hasPast(usual) || rise.score >= needed);
+  const isNewUsual = !run.failed && hasPast(stretch.counts) && (!hasPast(usual) || rise.score >= needed.rise);
   if (isExplained || isNewUsual) dissolve(failures, 1);
 }
 
@@ -161,7 +164,7 @@ function count(counts: OutcomeCounts, run: Run, isOrdered: boolean): void {
   if (run.failed) counts.failedAgain += afterFailure;
 }
 
-function fireRules(profile: Profile, stretch: Stretch, needed: number, rules: BlockRules): void {
+function fireRules(profile: Profile, stretch: Stretch, needed: Needed, rules: BlockRules): void {
   const { failures } = profile;
   const at = failures.lastFailureAt;
   const fire = (rule: Firing["rule"], severity: Firing["severity"], on: Pick<Firing, "since" | "failed" | "total">) => {
@@ -174,7 +177,7 @@ function fireRules(profile: Profile, stretch: Stretch, needed: number, rules: Bl
 
   const outage = burst(failures, rules, needed, Math.max(at, failures.lastSuccessAt));
   if (outage) fire("burst", "critical", outage);
-  const rise = regression(failures, rules, needed);
+  const rise = regression(failures, rules, needed.rise);
   if (rise) fire("regression", rise.failed / rise.total >= rules.threshold ? "critical" : "warning", rise);
   const severity = streak(profile, rules);
   if (severity)

@@ -67,7 +67,8 @@ export function newProfile(): Profile {
   };
 }
 
-export function addActivity(profile: Profile, activity: Activity, rules: BlockRules): void {
+/** `blocks`: how many the platform has. */
+export function addActivity(profile: Profile, activity: Activity, rules: BlockRules, blocks: number): void {
   const hour = Math.floor(activity.at / HOUR);
   if (hour > profile.day.hour) passHours(profile, hour);
 
@@ -84,7 +85,7 @@ export function addActivity(profile: Profile, activity: Activity, rules: BlockRu
     addFailures(profile.failureCount, activity, rules);
     return;
   }
-  addOutcomes(profile, activity, rules);
+  addOutcomes(profile, activity, rules, blocks);
   addLabels(profile, activity, rules);
   addDurations(profile, activity, rules);
   profile.delays.hits += activity.overdue;

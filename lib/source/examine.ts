@@ -92,8 +92,14 @@ async function timeIndex({ database, tables, now }: Sample): Promise<Verdict> {
     sql: `EXPLAIN SELECT FROM (${tables.executions(addedIn({ from: now - HOUR, to }))}) e`,
     settings: { enable_seqscan: "off" },
   });
-  const mark = new RegExp(`Index Cond: .*(\\.917\\b|${to}|${Math.ceil(to / 1000)})`);
-  const indexed = plan.some(([line]) => mark.test(String(line)));
+  const hasMark = (node: string, line: string): boolean =>
+    new RegExp(`${line}: .*(\\.917\\b|${to}|${Math.ceil(to / 1000)})`).test(node);
+  // A source can read several tables, and each needs its index.
+  const filtered = plan
+    .join("\n")
+    .split("->")
+    .filter((node) => /^\s*(Seq|Index|Bitmap)/.test(node) && hasMark(node, "(Cond|Filter)"));
+  const indexed = filtered.length > 0 && filtered.every((node) => hasMark(node, "Cond"));
   return indexed
     ? { status: "ok", detail: "The time filter uses an index" }
     : { status: "warning", detail: "No index serves the time filter", mend: tables.indexAdvice };

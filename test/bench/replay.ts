@@ -4,9 +4,9 @@ import { runInNewContext } from "node:vm";
 import { parseConfig } from "../../lib/config/config.js";
 import { startRuntime } from "../../lib/local/runtime.js";
 import { postgresEngine } from "../../lib/local/sql-engine.js";
-import { chapterSchema } from "../../lib/monitor/history.js";
+import { monitorPast } from "../../lib/replay/past.js";
 import { replay } from "../../lib/replay/replay.js";
-import { DAY, HOUR } from "../../lib/text/duration.js";
+import { DAY } from "../../lib/text/duration.js";
 import { OFFLINE_ENV } from "../../scripts/offline.js";
 import { LOAD_END, loadPlatform, startPostgres } from "../support/postgres.js";
 
@@ -40,13 +40,13 @@ try {
   const [started, cpu] = [performance.now(), process.cpuUsage()];
   const { message, pages } = await replay({
     span: { from: LOAD_END - days * DAY, to: LOAD_END },
-    async read(span) {
-      const answer = await runtime.monitor({ action: "history", ...span });
+    past: monitorPast(async (event) => {
+      const answer = await runtime.monitor(event);
       largest = Math.max(largest, JSON.stringify(answer).length);
-      return chapterSchema.parse(answer);
-    },
+      return answer;
+    }),
     onProgress({ at }) {
-      if (at % (6 * HOUR) !== 0) return;
+      if (at % DAY !== 0) return;
       collectGarbage();
       heaps.push(process.memoryUsage().heapUsed / 1e6);
     },
@@ -66,6 +66,9 @@ try {
   );
   console.log(`Most live heap: ${early.toFixed(0)} MB in the first half, ${late.toFixed(0)} MB in the second.`);
   console.log(`Largest answer of the monitor: ${(largest / 1e6).toFixed(1)} MB.`);
+  for (const { at, name, summary } of pages.filter(({ name }) => name !== "Block3" && name !== "Block7")) {
+    console.log(`Unexpected: ${at} ${name}: ${summary}`);
+  }
   const isRight = count("Block3") === outages && count("Block7") === 1 && others === 0;
   if (!isRight || late > early * MAX_GROWTH) process.exitCode = 1;
 } finally {

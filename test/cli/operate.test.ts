@@ -121,7 +121,7 @@ describe("a run on a stack", () => {
     expect(JSON.parse(before.stdout).blocks).toEqual([]);
     expect(check.stdout).toMatch(/Writer +30 +30 +100% +burst, daily +30× 503/);
     expect(ack.stdout).toContain("Acknowledged Writer");
-    expect(status.stdout).toMatch(/W\* +2 h +upgrade/);
+    expect(status.stdout).toMatch(/W\* +started +2 h +upgrade/);
     expect(told).toHaveLength(2);
   });
 

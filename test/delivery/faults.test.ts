@@ -81,7 +81,7 @@ describe("a service that asks for a wait", () => {
 
 describe("a service that fails", () => {
   it("is tried after growing, jittered pauses, for days, and then sent one copy", async () => {
-    const stack = await deployment({ hook });
+    const stack = await deployment({ hook }, { episodes: { remindEvery: "0s" } });
     const times = answering(stack, "hook", Array(20).fill({ status: 500 }));
     await stack.fail("Block7");
 

@@ -46,7 +46,7 @@ describe("routing", () => {
     await stack.fail("AIImage", { severity: "warning" });
     await stack.fail("Export", { labels: { customer: "Globex", cohort: "41" } });
     await stack.fail("Import", { labels: { customer: "Globex" } });
-    await stack.fail("Nightly", { rules: ["missed"] });
+    await stack.fail("Nightly", { rules: ["slow"] });
     await stack.tick(1);
 
     await stack.fail("AIImage");

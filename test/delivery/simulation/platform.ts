@@ -1,6 +1,6 @@
 /** What goes wrong in one schedule: blocks that fail for a while, and a model chain that reports its runs. */
 import { checksumOf, type Source, type Span } from "../../../lib/source/source.js";
-import { DAY, MINUTE } from "../../../lib/text/duration.js";
+import { MINUTE } from "../../../lib/text/duration.js";
 import { NOON } from "../../support/ingest.js";
 import { executionOf } from "../../support/past.js";
 import type { Invocation } from "./scheduler.js";
@@ -46,8 +46,8 @@ export function sourceOf(outages: readonly Outage[], { io }: Invocation): Source
         const each = outages.length;
         return { rows: timesIn(span).length * each, earlier: { rows: times.length * each, sum: sum * each } };
       }),
-    // A whole day's worth. A table that seems quiet has each row of its last day remembered, which is slow here.
-    extent: () => io(() => ({ rows: (outages.length * DAY) / spacing, firstAt: timeOf(0) })),
+    // A table that seems quieter has each row of its last day remembered, which is slow here.
+    extent: () => io(() => ({ rows: 14_000, firstAt: timeOf(0) })),
     batch: (work) => work(),
     traits: async () => ({ lateBy: 0, hasCohorts: false }),
     examine: async () => [],
