@@ -1,4 +1,4 @@
-import { type Backlog, durationBucket } from "../rules/activity.js";
+import type { Backlog } from "../rules/activity.js";
 import { getOrCreate } from "../text/maps.js";
 import type { Position, Unfinished } from "./position.js";
 
@@ -12,10 +12,7 @@ export function backlogsOf(position: Position, stuckAfter: (block: string) => nu
     const waited = position.readTo - dueAt;
     backlog.retrying += retrying;
     backlog.addedAt = Math.max(backlog.addedAt, addedAt);
-    if (pending === 0 || waited < 0) return;
-    const bucket = durationBucket(waited);
-    backlog.pending[bucket] = (backlog.pending[bucket] ?? 0) + pending;
-    if (waited <= stuckAfter(block)) return;
+    if (pending === 0 || waited <= stuckAfter(block)) return;
     backlog.overdue += pending;
     for (let left = Math.min(pending, MAX_OVERDUE_TIMES); left > 0; left--) backlog.overdueSince.push(dueAt);
   };
@@ -26,11 +23,12 @@ export function backlogsOf(position: Position, stuckAfter: (block: string) => nu
     for (const [block, { unfinished }] of blocks) if (unfinished) add(block, unfinished, to);
   }
   for (const { overdueSince } of backlogs.values()) {
-    if (overdueSince.length > 1) overdueSince.sort((a, b) => b - a).splice(MAX_OVERDUE_TIMES);
+    if (overdueSince.length > 1) overdueSince.reverse().sort((a, b) => b - a);
+    if (overdueSince.length > MAX_OVERDUE_TIMES) overdueSince.length = MAX_OVERDUE_TIMES;
   }
   return backlogs;
 }
 
 function emptyBacklog(): Backlog {
-  return { pending: {}, overdue: 0, overdueSince: [], retrying: 0, addedAt: 0 };
+  return { overdue: 0, overdueSince: [], retrying: 0, addedAt: 0 };
 }

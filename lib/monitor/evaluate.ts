@@ -10,6 +10,7 @@ import { deadlineOf, isRareRun, missedDeadline, retiredAfter } from "../rules/mi
 import { judgePlatform, type PlatformVerdict, resumedAt } from "../rules/no-data.js";
 import { newProfile, type Profile } from "../rules/profile.js";
 import { type BlockRules, rulesFor, scheduledNames } from "../rules/settings.js";
+import { mayBeStuck } from "../rules/stuck.js";
 import { RUNS } from "../source/source.js";
 import { isNamedBy } from "../text/glob.js";
 import type { MonitorSettings } from "./settings.js";
@@ -65,7 +66,8 @@ export function evaluate(input: EvaluateInput): Verdicts {
     const backlog = backlogs.get(id);
     const episode = open.get(id)?.episode;
     const missed = missedRun(block, rules, backlog, episode, platform, input);
-    if (!episode && !missed && !backlog?.overdue && !day?.has(id) && !mayBeInTrouble(profile, rules)) return;
+    const isBacklogged = backlog && mayBeStuck(profile, backlog, rules, now);
+    if (!episode && !missed && !isBacklogged && !day?.has(id) && !mayBeInTrouble(profile, rules)) return;
 
     const closedAt = pastOf(episodes.item(scopeOf(block))).coveredUntil ?? 0;
     const { quietAfter } = settings.episodes;

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { UsageError } from "../input/problems.js";
 import type { Execution, Source, Span } from "../source/source.js";
-import { DAY } from "../text/duration.js";
+import { DAY, MINUTE } from "../text/duration.js";
 import { formatTime } from "../text/time.js";
 import { type ExecutionsEvent, type PageAnswer, packExecutions } from "./executions-wire.js";
 import type { Monitor, Result } from "./monitor.js";
@@ -12,6 +12,9 @@ const MAX_ANSWER_BYTES = 5_000_000;
 const PAGE_ROWS = 20_000;
 /** More rows than this, added in one millisecond, are summed. */
 const MAX_ROWS = 40_000;
+const FIRST_WINDOW = 5 * MINUTE;
+/** A little less than a page of the source. */
+const WINDOW_ROWS = 6_000;
 
 export async function executions(monitor: Monitor, { from, to, query }: ExecutionsEvent): Promise<Result> {
   const source = requireSource(monitor);
@@ -67,7 +70,7 @@ export interface FirstRows {
 /** All the rows from the start of the span up to some time. */
 export async function readFirstRows(source: Source, span: Span): Promise<FirstRows> {
   const executions: Execution[] = [];
-  for await (const page of source.read(span)) {
+  for await (const page of readInWindows(source, span)) {
     executions.push(...page);
     if (executions.length < PAGE_ROWS) continue;
     const last = Math.ceil(page.reduce((latest, { addedAt }) => Math.max(latest, addedAt), span.from));
@@ -77,6 +80,19 @@ export async function readFirstRows(source: Source, span: Span): Promise<FirstRo
       return { to: last, executions: await summed(source, { from: span.from, to: last }) };
   }
   return { to: span.to, executions };
+}
+
+/** Where a source joins several tables, each page sorts all that is left of its span. So a long one is read in parts. */
+async function* readInWindows(source: Source, span: Span): AsyncGenerator<Execution[]> {
+  for (let { from } = span, width = FIRST_WINDOW; from < span.to; ) {
+    const to = Math.min(span.to, from + width);
+    let rows = 0;
+    for await (const page of source.read({ from, to })) {
+      rows += page.length;
+      yield page;
+    }
+    [from, width] = [to, Math.ceil(width * Math.min(16, WINDOW_ROWS / rows))];
+  }
 }
 
 async function summed(source: Source, span: Span): Promise<Execution[]> {

@@ -50,9 +50,7 @@ export interface ActivityCause extends Cause {
 
 /** A block's unfinished executions at the time of a check. */
 export interface Backlog {
-  /** Queued or running, by the time since each was due. */
-  pending: Histogram;
-  /** Of those: older than the block's `stuckAfter`. */
+  /** Queued or running for longer than the block's `stuckAfter`. */
   overdue: number;
   /** When each overdue execution was due, the latest first, and 1,000 at most. */
   overdueSince: number[];

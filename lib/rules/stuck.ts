@@ -19,8 +19,18 @@ const EVIDENCE = 40;
 /** Some systems never finish a share of their rows. A larger share than this is not usual. */
 const MAX_ABANDONED = 0.2;
 
+/** False for a block that only has a few abandoned rows, as most do. It must stay a few comparisons. */
+export function mayBeStuck(profile: Profile, backlog: Backlog, rules: BlockRules, now: number): boolean {
+  const latest = backlog.overdueSince[0];
+  if (latest === undefined) return false;
+  const enoughSince = backlog.overdueSince[Math.min(rules.minExecutions, backlog.overdueSince.length) - 1] ?? 0;
+  const hasEnough =
+    backlog.overdue >= rules.minExecutions && enoughSince >= now - rules.stuckAfter - OLDER_THAN_WINDOWS;
+  return hasEnough || profile.lastAt <= latest;
+}
+
 export function stuck(profile: Profile, backlog: Backlog, rules: BlockRules, now: number): Finding | undefined {
-  if (backlog.overdue === 0) return undefined;
+  if (!mayBeStuck(profile, backlog, rules, now)) return undefined;
   const overdue = backlog.overdue >= rules.minExecutions ? unusualBacklog(profile, backlog, rules, now) : undefined;
   const count = overdue ?? (isHanging(profile, backlog, rules, now) ? backlog.overdue : 0);
   if (count === 0) return undefined;

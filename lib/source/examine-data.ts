@@ -158,7 +158,7 @@ export async function examineSuccesses(sample: Sample): Promise<Verdict> {
 }
 
 /**
- * One look at a table cannot see when its rows were inserted, but there are two signs: a serial id that is higher than
+ * A table does not show when its rows were inserted, but there are two signs: a serial id that is higher than
  * those of newer rows, and long jobs of which none is ever seen running.
  */
 export async function examineLateRows(sample: Sample): Promise<Verdict> {

@@ -116,6 +116,11 @@ function causesOf(outcomes: readonly Outcome[]): ActivityCause[] {
 }
 
 function usersOf(outcomes: readonly Outcome[]): Activity["users"] {
+  const [only] = outcomes;
+  // Most blocks run once in a minute, if at all.
+  if (outcomes.length === 1 && only?.execution.user) {
+    return { [only.execution.user]: only.kind === "failed" ? [0, only.count] : [only.count, 0] };
+  }
   const users = new Map<string, Outcomes>();
   for (const outcome of outcomes) if (outcome.execution.user) addTo(users, outcome.execution.user, outcome);
   if (users.size === 0) return undefined;

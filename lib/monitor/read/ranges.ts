@@ -17,9 +17,9 @@ export async function readRanges(reading: Reading): Promise<void> {
   const { position, now } = reading;
   if (position.ranges.size === 0) return;
   const oldestFirst = [...position.ranges.values()].sort((a, b) => a.from - b.from);
-  const rested = oldestFirst.filter((range) => now - range.readAt >= restOf(range, now));
-  const longestUnread = rested.toSorted((a, b) => a.readAt - b.readAt).slice(0, IDLE_RANGES_A_CHECK);
-  const due = new Set([rested[0], ...longestUnread, ...rested.filter(({ changedAt, readAt }) => changedAt === readAt)]);
+  const ready = oldestFirst.filter((range) => now - range.readAt >= intervalOf(range, now));
+  const longestUnread = ready.toSorted((a, b) => a.readAt - b.readAt).slice(0, IDLE_RANGES_A_CHECK);
+  const due = new Set([ready[0], ...longestUnread, ...ready.filter(({ changedAt, readAt }) => changedAt === readAt)]);
 
   let hasMoved = reading.changed.some(({ addedAt }) => addedAt <= (oldestFirst[0]?.from ?? 0));
   let left = MAX_RANGES_A_CHECK;
@@ -29,7 +29,7 @@ export async function readRanges(reading: Reading): Promise<void> {
   }
 }
 
-function restOf({ changedAt }: Range, now: number): number {
+function intervalOf({ changedAt }: Range, now: number): number {
   const idle = now - changedAt;
   return Math.min(idle / 4, idle < DAY ? 10 * MINUTE : HOUR);
 }

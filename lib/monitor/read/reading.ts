@@ -98,7 +98,7 @@ function isSame(a: TrackedRow, b: TrackedRow): boolean {
   );
 }
 
-/** Notes the rows that were looked for and not found. Their outcomes, if any, will never be known. */
+/** Notes the rows that were read again and not found. Their outcomes, if any, will never be known. */
 export function noteDeleted(reading: Reading, wanted: Iterable<TrackedRow>): void {
   for (const row of wanted) {
     if (reading.seen.has(row.key) || row.rows === 0) continue;
