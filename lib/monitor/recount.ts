@@ -56,7 +56,7 @@ export async function recountDay(source: Source, now: number, options: RecountOp
   const [blocks, failures] = [new Map<string, BlockCount>(), new Map<string, Failures>()];
   let oddRows = 0;
 
-  for await (const page of source.summarize({ from, to: now }, { now })) {
+  for await (const page of source.summarize({ from, to: now }, { now, withoutDurations: true })) {
     for (const execution of pool.limitNames(page).map((stored) => asOf(stored, now))) {
       const { block, state, count, addedAt } = execution;
       if (state === "excluded") continue;

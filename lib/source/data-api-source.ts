@@ -43,7 +43,7 @@ export function dataApiSource(host: Host, settings: SourceSettings, redact: Reda
     lookUp: (rows) => pages((reader) => lookUpRows(reader, rows)),
     summarize: (span, options) => pages((reader) => summarize(reader, span, options)),
     count: async (span, earlier) => countRows(await currentReader(), span, earlier).catch(forget),
-    extent: async (span, limit) => readExtent(await currentReader(), span, limit).catch(forget),
+    extent: (span, limit) => database.batch(async () => readExtent(await currentReader(), span, limit)).catch(forget),
     batch: database.batch,
     async traits() {
       const { lateBy = 0, labels } = (await currentReader()).tables;

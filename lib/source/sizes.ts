@@ -1,4 +1,5 @@
 /** Statements that say how much there is to read. The index on the added time is enough for most. */
+import { HOUR, MINUTE } from "../text/duration.js";
 import { addedIn } from "./added.js";
 import { ADDED_MICROSECONDS, fromSeconds, seconds } from "./columns.js";
 import { ONE_PROCESS } from "./database.js";
@@ -21,16 +22,41 @@ export async function countRows(
   return { rows: Number(all) - Number(rows), earlier: { rows: Number(rows), sum: Number(sum) } };
 }
 
-export async function readExtent({ database, tables }: Reader, span: Span, limit: number): Promise<Extent> {
-  const executions = `(${tables.executions(addedIn(span))}) e`;
-  const first = (condition: string): string =>
-    seconds(`(SELECT added FROM ${executions} WHERE ${condition} ORDER BY added LIMIT 1)`);
-  // Two statements, since a user's query may take half of the SQL that the Data API accepts.
-  const [[rows, firstAt] = []] = await database.rows({
-    sql: `SELECT (SELECT count(*) FROM (SELECT FROM ${executions} LIMIT ${limit}) counted), ${first("true")}`,
+/** To find its first row, a source of several tables sorts the whole span. So each search narrows the span first. */
+export async function readExtent(reader: Reader, span: Span, limit: number): Promise<Extent> {
+  const firstAt = await firstRowAt(reader, span);
+  if (firstAt === undefined) return { rows: 0 };
+  const [[rows] = []] = await reader.database.rows({
+    sql: `SELECT count(*) FROM (SELECT FROM (${reader.tables.executions(addedIn(span))}) e LIMIT ${limit}) counted`,
   });
-  if (typeof firstAt !== "number") return { rows: 0 };
-  const [[successAt] = []] = await database.rows({ sql: `SELECT ${first(`state = ${SUCCEEDED}`)}` });
-  const firstSuccessAt = typeof successAt === "number" ? fromSeconds(successAt) : undefined;
-  return { rows: Number(rows), firstAt: fromSeconds(firstAt), firstSuccessAt };
+  const firstSuccessAt = await firstSuccessAfter(reader, { from: Math.ceil(firstAt) - 1, to: span.to });
+  return { rows: Number(rows), firstAt, firstSuccessAt };
+}
+
+async function firstRowAt(reader: Reader, span: Span): Promise<number | undefined> {
+  let { from, to } = span;
+  while (to - from > HOUR) {
+    const middle = Math.floor((from + to) / 2);
+    const any = await findAdded(reader, { from, to: middle }, "");
+    if (any === undefined) from = middle;
+    else to = Math.ceil(any);
+  }
+  return findAdded(reader, { from, to }, "ORDER BY added");
+}
+
+async function firstSuccessAfter(reader: Reader, span: Span): Promise<number | undefined> {
+  for (let { from } = span, width = MINUTE; from < span.to; from += width, width *= 8) {
+    const window = { from, to: Math.min(span.to, from + width) };
+    const first = await findAdded(reader, window, `WHERE state = ${SUCCEEDED} ORDER BY added`);
+    if (first !== undefined) return first;
+  }
+  return undefined;
+}
+
+async function findAdded({ database, tables }: Reader, span: Span, clauses: string): Promise<number | undefined> {
+  const [[added] = []] = await database.rows({
+    sql: `SELECT ${seconds("added")} FROM (${tables.executions(addedIn(span))}) e ${clauses} LIMIT 1`,
+    settings: ONE_PROCESS,
+  });
+  return typeof added === "number" ? fromSeconds(added) : undefined;
 }

@@ -68,6 +68,8 @@ export interface SummaryOptions {
   now: number;
   /** Up to this many unfinished rows are listed one by one. */
   maxUnfinished?: number | undefined;
+  /** Saves time where only the counts matter. */
+  withoutDurations?: boolean | undefined;
   /** Only the rows that finished in this span, with each cohort's apart. */
   cohortsFinishedIn?: Span | undefined;
 }

@@ -17,8 +17,8 @@ import { CANCELLED, EXCLUDED, FAILED, PENDING, RETRYING, STATES, SUCCEEDED } fro
 export const MAX_PER_BLOCK = 5_000;
 /** Bounds the time of one summary. The blocks with the most failures give way first. */
 const MAX_IN_ALL = 40_000;
-/** A second or two of work. */
-const SLICE_ROWS = 500_000;
+/** Each page of a result repeats the whole statement, so a slice should have about one page of cells. */
+const SLICE_ROWS = 100_000;
 const SAMPLE_STEPS = 2 ** 20;
 
 /** Rows that are alike, and their block as the database has it. */
@@ -56,18 +56,19 @@ function total(cells: readonly Execution[]): number {
 }
 
 const time = z.number().transform(fromSeconds);
-const cellSchema = z.object({
-  block: z.string(),
-  cohort: z.string().nullable(),
-  state: z.number(),
-  failures: z.number(),
-  odd: z.boolean(),
-  added: time,
-  due: time,
-  first: time,
-  last: time,
-  times: z.array(z.tuple([z.number(), z.number(), z.number()])),
-});
+/** Block, cohort, state, failures and odd times; added, due, and first and last finish; counts by duration. */
+const cellSchema = z.tuple([
+  z.string(),
+  z.string().nullable(),
+  z.number(),
+  z.number(),
+  z.boolean(),
+  time,
+  time,
+  time,
+  time,
+  z.array(z.tuple([z.number(), z.number(), z.number()])),
+]);
 
 /** One cell for each block, state, hour of adding (counted back from `origin`) and clock hour of finishing. */
 async function readCells(reader: Reader, span: Span, origin: number, options: SummaryOptions): Promise<Cell[]> {
@@ -75,13 +76,13 @@ async function readCells(reader: Reader, span: Span, origin: number, options: Su
   const { now, cohortsFinishedIn } = options;
   const isLater = `ended > ${now / 1000} AND state IN (${SUCCEEDED}, ${FAILED}, ${CANCELLED}, ${RETRYING})`;
   /** Durations are rounded to two steps for each doubling. */
-  const steps = (from: string): string => `round(ln(greatest((ended - ${from}) * 1000, 1)) * ${2 / Math.LN2}::float8)`;
+  const steps = (from: string): string =>
+    options.withoutDurations ? "0" : `round(ln(greatest((ended - ${from}) * 1000, 1)) * ${2 / Math.LN2}::float8)`;
   const group = "block, cohort, state, has_failed, odd, added_hour, ended_hour";
   const sql = `
-    SELECT hashtextextended(concat_ws(',', ${group}), 0) >> 11 AS key, json_build_object(
-      'block', ${STORED_BLOCK}, 'cohort', cohort, 'state', state, 'failures', sum(failures), 'odd', odd,
-      'added', max(added), 'due', least(max(due), ${now / 1000}), 'first', min(first), 'last', max(last),
-      'times', ('[[' || string_agg(concat_ws(',', n, ran, took), '],[') || ']]')::json)::text AS line
+    SELECT hashtextextended(concat_ws(',', ${group}), 0) >> 11 AS key, json_build_array(
+      ${STORED_BLOCK}, cohort, state, sum(failures), odd, max(added), least(max(due), ${now / 1000}), min(first), max(last),
+      ('[[' || string_agg(concat_ws(',', n, ran, took), '],[') || ']]')::json)::text AS line
     FROM (
       SELECT ${group}, ran, took, count(*) AS n, sum(failures) AS failures,
         max(added) AS added, max(due) AS due, min(ended) AS first, max(ended) AS last
@@ -104,8 +105,8 @@ async function readCells(reader: Reader, span: Span, origin: number, options: Su
   const cells: Cell[] = [];
   for await (const lines of readByKey(database, { sql })) {
     const parsed = lines.map((line) => cellSchema.parse(JSON.parse(line)));
-    const blockOf = await resolveBlocks(parsed.map(({ block }) => block));
-    for (const { block, cohort, state, failures, odd, added, due, first, last, times } of parsed) {
+    const blockOf = await resolveBlocks(parsed.map(([block]) => block));
+    for (const [block, cohort, state, failures, odd, added, due, first, last, times] of parsed) {
       cells.push({
         key: undefined,
         count: times.reduce((sum, [count]) => sum + count, 0),

@@ -1,4 +1,5 @@
 /** AWS requests per tick, counted at the deployment test's gateway, and the monthly bill that follows. */
+import { DynamoDBClient, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { Blockwatch, readConfig } from "../../lib/index.js";
 import { startDiscord } from "../../lib/local/stand-ins/discord.js";
 import { HOUR, MINUTE } from "../../lib/text/duration.js";
@@ -20,6 +21,7 @@ const PRICE = {
   schedule: 1e-6,
   readUnit: 0.125e-6,
   writeUnit: 0.625e-6,
+  storedMegabyte: 0.45e-3,
   standardQueue: 0.4e-6,
   fifoQueue: 0.5e-6,
   dataApi: 0.35e-6,
@@ -60,28 +62,51 @@ const traffic = (round, added, broken) =>
     count: block < broken ? 5 : 1,
     error: block < broken || (block + round) % 50 === 0 ? `HTTP 503 from service-${block}.example.com` : undefined,
   }));
-for (let hour = 1; hour <= 24; hour++) await insertExecutions(database, traffic(hour, account.now() - hour * HOUR, 0));
+async function tick(round, broken, minutes = 1) {
+  await insertExecutions(database, traffic(round, account.now(), broken));
+  account.advance(minutes * MINUTE);
+  await account.fire("Tick");
+}
+
+// The profiles are full after 15 days.
+for (let hour = 15 * 24; hour > 0; hour--)
+  await insertExecutions(database, traffic(hour, account.now() - hour * HOUR, 0));
 await account.fire("Tick");
+for (let round = 0; round < 5; round++) await tick(round, 0);
+
+// Every block fails for a while, and recovers.
+for (let round = 0; round < 5; round++) await tick(round, BLOCKS);
+for (let round = 0; round < 25; round++) await tick(round, 0, 3);
+const recovered = account.calls.filter(({ input }) => input.Item?.pk?.S === "episodes-archive").length;
+if (recovered < BLOCKS) throw new Error(`Only ${recovered} of the storm's episodes ended and were archived.`);
+
+// The latest hour's totals stand for each hour of the 90 days that are kept.
+const itemsOf = ({ input }) => input.Item ?? Object.values(input.RequestItems ?? {}).flat();
+const written = account.calls.flatMap(itemsOf).map((item) => item.PutRequest?.Item ?? item);
+const totals = written.findLast(({ pk }) => pk?.S === "history#totals");
+const [{ name: TableName }] = stack.ofType("AWS::DynamoDB::Table");
+const dynamo = new DynamoDBClient(account.assume("Monitor"));
+for (let hour = 16 * 24; hour < 90 * 24; hour++) {
+  const sk = { S: `${new Date(account.now() - hour * HOUR).toISOString()} aged` };
+  await dynamo.send(new PutItemCommand({ TableName, Item: { ...totals, sk } }));
+}
 
 // A bad hour, repeated all month: five blocks break ten minutes in.
 account.calls.length = 0;
+discord.messages.length = 0;
 for (const { log } of account.functions) log.length = 0;
-for (let tick = 0; tick < TICKS; tick++) {
-  await insertExecutions(database, traffic(tick, account.now(), tick < 10 ? 0 : 5));
-  account.advance(MINUTE);
-  await account.fire("Tick");
-}
+for (let round = 0; round < TICKS; round++) await tick(round, round < 10 ? 0 : 5);
 await account.close();
 await Promise.all([discord.close(), slack.close(), database.close()]);
-if (discord.messages.length === 0) throw new Error("The incident was never told, so its requests were not counted.");
+if (discord.messages.length === 0) throw new Error("The incident was never sent, so its requests were not counted.");
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const callsOf = (pattern) => account.calls.filter(({ needs }) => pattern.test(needs[0].action));
 /** From the JSON on the wire, which is somewhat larger than the item. */
 const units = (text, size) => Math.max(1, Math.ceil(Buffer.byteLength(text) / size));
-const itemsWritten = callsOf(/PutItem|BatchWrite/).flatMap(
-  ({ input }) => input.Item ?? Object.values(input.RequestItems).flat(),
-);
+const itemsWritten = callsOf(/PutItem|BatchWrite/).flatMap(itemsOf);
+/** The totals of 90 days, and two days of all that is written. */
+const storedBytes = 90 * 24 * JSON.stringify(totals).length + 48 * JSON.stringify(itemsWritten).length;
 const wakeUps = callsOf(/^sqs:/).length;
 const invocations = TICKS + wakeUps;
 const queues = Object.keys(channels).length;
@@ -105,6 +130,7 @@ const hourly = {
 };
 const monthly = [
   ...Object.entries(hourly).map(([name, [amount, price]]) => [name, amount * HOURS_A_MONTH, price]),
+  ["DynamoDB storage and backups, MB", storedBytes / 1e6, PRICE.storedMegabyte],
   ["Secrets", Object.keys(secrets).length, PRICE.secret],
   ["Metrics", metrics.size, PRICE.metric],
   ["Alarms", stack.ofType("AWS::CloudWatch::Alarm").length, PRICE.alarm],

@@ -5,10 +5,10 @@ import { detectErrorReply } from "../../lib/client/detect.js";
 import { formatRate } from "../../lib/text/numbers.js";
 
 const TUNED = fileURLToPath(new URL("../client/replies.jsonl", import.meta.url));
-/** Nothing may be tuned on these. Once a miss among them is mended, move them to the tuned set and write new ones. */
+/** Nothing may be tuned on these. Once a miss among them is fixed, move them to the tuned set and write new ones. */
 const UNSEEN = fileURLToPath(new URL("../client/unseen-replies.jsonl", import.meta.url));
 
-for (const file of process.argv.length > 2 ? process.argv.slice(2) : [TUNED, UNSEEN]) {
+for (const file of [TUNED, UNSEEN, ...process.argv.slice(2)]) {
   const replies = readFileSync(file, "utf8")
     .split("\n")
     .filter(Boolean)
@@ -24,5 +24,5 @@ for (const file of process.argv.length > 2 ? process.argv.slice(2) : [TUNED, UNS
   );
   for (const { text } of missed) console.log(`  missed:  ${JSON.stringify(text.slice(0, 160))}`);
   for (const { text } of flagged) console.log(`  flagged: ${JSON.stringify(text.slice(0, 160))}`);
-  if (caught < errors.length * (file === UNSEEN ? 0.88 : 0.95) || flagged.length > 0) process.exitCode = 1;
+  if (caught < errors.length * (file === TUNED ? 0.95 : 0.88) || flagged.length > 0) process.exitCode = 1;
 }

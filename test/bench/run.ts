@@ -14,7 +14,7 @@ const { corpora } = values;
 const BENCHMARKS = {
   detection: [],
   causes: corpora ? [corpora] : [],
-  replies: corpora ? [join(corpora, "replies.jsonl")] : [],
+  replies: corpora ? ["replies.jsonl", "replies-hard.jsonl"].map((name) => join(corpora, name)) : [],
   ingest: [],
   replay: [],
   bundles: [],

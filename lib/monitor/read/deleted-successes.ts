@@ -38,7 +38,7 @@ async function countBlocks(
   now: number,
 ): Promise<Map<string, { succeeded: number; failed: number }>> {
   const blocks = new Map<string, { succeeded: number; failed: number }>();
-  for await (const page of source.summarize(span, { now })) {
+  for await (const page of source.summarize(span, { now, withoutDurations: true })) {
     for (const { block, state, count } of page) {
       if (state === "succeeded" || state === "failed") {
         getOrCreate(blocks, block.id, () => ({ succeeded: 0, failed: 0 }))[state] += count;

@@ -43,7 +43,8 @@ function isBetween(time: number | undefined, from: number, to: number): boolean 
 function isTurnOf({ key, addedAt }: TrackedRow, lastCheck: number, now: number): boolean {
   const age = now - addedAt;
   if (age <= YOUNG) return true;
-  const interval = MINUTE * 2 ** Math.floor(Math.log2(Math.min(age / 6, age < 6 * HOUR ? YOUNG : Infinity) / MINUTE));
+  const interval =
+    MINUTE * 2 ** Math.floor(Math.log2(Math.min(age / 6, age < 6 * HOUR ? 2 * YOUNG : Infinity) / MINUTE));
   return Math.floor((now + key) / interval) > Math.floor((lastCheck + key) / interval);
 }
 

@@ -1,4 +1,4 @@
-import { MINUTE } from "../../text/duration.js";
+import { HOUR, MINUTE } from "../../text/duration.js";
 import { RUNS } from "../source.js";
 import { timeLiteral } from "../sql-text.js";
 import { type Added, CANCELLED, EXCLUDED, FAILED, PENDING, SUCCEEDED, WAITING } from "../tables.js";
@@ -14,6 +14,8 @@ const LONG_BLOCKS = "'CountdownTimerBlock', 'AgentExecutorBlock'";
 const UNPAID = "no credits left|Insufficient balance|plan or higher is required";
 /** An output's time is within its execution's, give or take the difference between two servers' clocks. */
 const CLOCK_SKEW = MINUTE;
+/** A longer span may have more errors than fit in memory. */
+const LONGEST_LISTED = 6 * HOUR;
 
 export const autogpt: Preset = {
   title: "AutoGPT Platform",
@@ -107,7 +109,7 @@ function errorOutputs(schema: Schema, execution: string): string {
  */
 function hasErrorOutput(schema: Schema, { since, until }: Added): string {
   const lookUp = `(SELECT true ${errorOutputs(schema, "x")} LIMIT 1)`;
-  if (until === undefined) return lookUp;
+  if (until === undefined || until - since > LONGEST_LISTED) return lookUp;
   const end = until + 5 * MINUTE;
   return `CASE WHEN x."endedTime" <= ${timeLiteral(end)} THEN x.id IN (
     SELECT "referencedByOutputExecId" FROM ${schema.table(OUTPUTS)}
