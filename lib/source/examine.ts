@@ -89,7 +89,7 @@ async function timeIndex({ database, tables, now }: Sample): Promise<Verdict> {
   // A moment that the user's own query will not have marks our condition in the plan, in any unit of time.
   const to = now - (now % 1000) + 917;
   const plan = await database.rows({
-    sql: `EXPLAIN SELECT FROM (${tables.executions(addedIn({ from: now - HOUR, to }))}) e`,
+    sql: `EXPLAIN SELECT FROM (${tables.executions(addedIn({ from: to - HOUR, to }))}) e`,
     settings: { enable_seqscan: "off" },
   });
   const hasMark = (node: string, line: string): boolean =>
