@@ -13,7 +13,7 @@ import { MINUTE } from "../lib/text/duration.js";
 
 export type Ports = Pick<WorkflowServices, "archive" | "artifacts" | "jobs"> & { wait: Wait };
 
-/** A look at the data follows a wait, so it has nearly all of an invocation. */
+/** A measurement follows a wait, so it has nearly all of an invocation. */
 const SOURCE_PATIENCE = 10 * MINUTE;
 
 function awsPorts(host: Host): Ports {

@@ -38,16 +38,16 @@ function readHeadline(headline: string): Reading {
 function readTrace({ chain, language }: StackTrace, text: string): Reading {
   const isPython = language === "python";
   // Node and Java wrap a cause in exceptions that say less than it does. Python's last exception usually says the most.
-  const told = isPython ? chain.slice(0, 1) : chain;
+  const shown = isPython ? chain.slice(0, 1) : chain;
   const headline =
-    told
-      .map((thrown, at) => (at < told.length - 1 ? outerText(thrown.text, told[at + 1]?.text) : thrown.text))
+    shown
+      .map((thrown, at) => (at < shown.length - 1 ? outerText(thrown.text, shown[at + 1]?.text) : thrown.text))
       .filter(Boolean)
       .join(": ") || text;
-  const frames = told.toReversed().flatMap((thrown) => thrown.frames);
+  const frames = shown.toReversed().flatMap((thrown) => thrown.frames);
   const place = frames.find((frame) => !isLibraryFrame(frame));
   const reading = readHeadline(headline);
-  const codes = told.flatMap(({ code }) => (code && !headline.includes(code) ? [code] : []));
+  const codes = shown.flatMap(({ code }) => (code && !headline.includes(code) ? [code] : []));
   return {
     ...reading,
     codes: [...reading.codes, ...codes],

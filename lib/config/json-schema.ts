@@ -6,7 +6,7 @@ export const SCHEMA_FILE = "blockwatch.schema.json";
 const SECTIONS: Partial<Record<keyof ConfigInput, string>> = {
   source: "Where the executions are in the database",
   rules: "When a block alerts",
-  episodes: "When an open episode is told again, and when a quiet one closes",
+  episodes: "When reminders are sent, and when an idle episode closes",
   chains: "When a model chain that an application reports alerts",
   schedule: "How often the monitor checks",
   digest: "The daily digest and the weekly summary",

@@ -42,7 +42,7 @@ export function loadPipeline(file: string | undefined): LoadedPipeline {
 export function checkPipeline(pipeline: Pipeline, { channels, repair }: Config): void {
   const problems = (pipeline.channels ?? [])
     .filter((name) => !Object.hasOwn(channels, name))
-    .map((name) => `it tells the channel ${name}, which is not under channels`);
+    .map((name) => `it names the channel ${name}, which is not under channels`);
   const approvers = new Map(Object.entries(repair?.approvers ?? {}));
   for (const { skill, approval } of pipeline.steps) {
     for (const group of approval?.groups ?? []) {

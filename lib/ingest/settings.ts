@@ -3,7 +3,7 @@ import { duration, secretReference, wholeNumber } from "../input/values.js";
 
 export const chainSettingsSchema = z.strictObject({
   threshold: wholeNumber(1, 20).default(3).describe("Exhausted runs in a row that open an episode"),
-  cooldown: duration().prefault("1h").describe("The least time between two episodes told for one role"),
+  cooldown: duration().prefault("1h").describe("The least time between two alerts for one role"),
 });
 
 export const ingestSettingsSchema = z.strictObject({

@@ -14,7 +14,7 @@ import { invoke } from "./invoke.js";
 import type { Runtime } from "./runtime.js";
 import type { LoopbackServer } from "./server.js";
 
-/** Ingests events, or the text of a file of them, as one batch, and waits until the channels have been told. */
+/** Ingests events, or the text of a file of them, as one batch, and waits until their alerts have been sent. */
 export async function reportEvents(
   runtime: Runtime,
   config: Config,

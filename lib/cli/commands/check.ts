@@ -20,7 +20,7 @@ const ROWS_SHOWN = 15;
 
 export function register(program: Command): void {
   withTargetOptions(program.command("check"))
-    .description("look at the last 24 hours now, and tell the channels what is new")
+    .description("check the last 24 hours now, and send any new alerts")
     .option("--dry-run", "change nothing and send nothing")
     .option("--scheduled", "do only what the schedule would do at this minute")
     .addOption(new Option("--html <file>", "also write a picture of the day, as one page").conflicts("scheduled"))
@@ -35,7 +35,7 @@ export function register(program: Command): void {
     });
 }
 
-/** The check answers before its alerts are delivered, so it lists a channel that its own delivery then mends. */
+/** The check answers before its alerts are delivered, so it lists a channel that its own delivery then shows to be fixed. */
 async function noteCaughtUp({ open }: CheckResult, target: Extract<Target, { kind: "local" }>): Promise<void> {
   const listed = Object.keys(target.config.channels).filter((name) =>
     open.some((line) => line.startsWith(`Channel ${name}: `)),
