@@ -22,9 +22,14 @@ const [bugs, cases] = process.argv.slice(2).map((file) =>
 );
 if (!cases) throw new Error("Usage: repair.ts BUGS.jsonl CASES.jsonl");
 
-function editsOf(checkout, fix, path) {
-  const show = (commit) => execFileSync("git", ["-C", checkout, "show", `${commit}:${path}`], { encoding: "utf8" });
-  return structuredPatch(path, path, show(`${fix}^`), show(fix), "", "", { context: 6 }).hunks.map(({ lines }) => {
+/** Other commits may lie between the bug's and the fix, so the fix is merged into the file as the bug has it. */
+function editsOf(checkout, fix, path, cwd) {
+  const versions = { bug: "HEAD", parent: `${fix}^`, fix };
+  for (const [name, commit] of Object.entries(versions))
+    writeFileSync(join(cwd, name), execFileSync("git", ["-C", checkout, "show", `${commit}:${path}`]));
+  const fixed = execFileSync("git", ["merge-file", "--stdout", ...Object.keys(versions)], { cwd, encoding: "utf8" });
+  const original = readFileSync(join(cwd, "bug"), "utf8");
+  return structuredPatch(path, path, original, fixed, "", "", { context: 6 }).hunks.map(({ lines }) => {
     const side = (sign) => lines.flatMap((line) => ([" ", sign].includes(line[0]) ? line.slice(1) : [])).join("\n");
     return { path, search: side("-"), replace: side("+") };
   });
@@ -32,14 +37,14 @@ function editsOf(checkout, fix, path) {
 
 async function repair({ id, checkout, fix, test, config }) {
   const { report, changed } = bugs.find((bug) => bug.id === id);
-  const edits = changed.flatMap((path) => editsOf(checkout, fix, path));
+  const cwd = mkdtempSync(join(tmpdir(), "blockwatch-bench-"));
+  const edits = changed.flatMap((path) => editsOf(checkout, fix, path, cwd));
   const model = await startScriptedModel([
     { tool: "search", text: edits[0].search.trim().split("\n")[0].slice(0, 100) },
     { tool: "read", path: changed[0] },
     { tool: "test", ...test },
     { tool: "propose", summary: "Replays the real fix.", test, edits },
   ]);
-  const cwd = mkdtempSync(join(tmpdir(), "blockwatch-bench-"));
   const configs = { fix: { attempts: 1 }, test: config };
   const steps = ["collect", "locate", "fix", "test", "publish"].map((skill) => ({ skill, config: configs[skill] }));
   writeFileSync(join(cwd, "pipeline.yaml"), JSON.stringify({ name: "bench", version: 1, steps }));
