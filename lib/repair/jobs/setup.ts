@@ -54,7 +54,12 @@ export async function untouchedSuite(
 }
 
 function problemOf(exit: Exit, { passCount, failCount }: TestResults): [problem: string, advice: string] | undefined {
-  if (exit.timedOut) return ["ran out of time", "Raise the test step's timeout, or give it a smaller command."];
+  if (exit.timedOut) {
+    return [
+      "ran out of time",
+      "Tests have no network: leave out any that wait for a download or a service, or raise the test step's timeout.",
+    ];
+  }
   if (isRunnerMissing(exit)) {
     return [
       "cannot start",
@@ -65,6 +70,12 @@ function problemOf(exit: Exit, { passCount, failCount }: TestResults): [problem:
     return [
       "ran no test, or did not say so",
       'Give the test step a command or directory that has tests. Output must be a known runner\'s, TAP, or a line such as "12 passed, 1 failed".',
+    ];
+  }
+  if (passCount === 0 && /^!+ Interrupted: \d+ errors? during collection/m.test(exit.output)) {
+    return [
+      "stopped at test files that cannot load",
+      "Install what they import. If they need a network or a service, add --continue-on-collection-errors to the test step's command.",
     ];
   }
   if (passCount === 0) {

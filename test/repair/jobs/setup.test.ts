@@ -28,6 +28,11 @@ describe("the set-up", async () => {
     ["a command that tests nothing", { command: "true" }, /ran no test/],
     ["a missing runner", { command: "no-such-runner" }, /cannot start. Give the test step an install command/],
     ["a suite that cannot load", { command: "node absent.js" }, /passed no test[\s\S]*absent.js/],
+    [
+      "test files that pytest cannot load",
+      { command: "echo '!!! Interrupted: 2 errors during collection !!!'; exit 2" },
+      /cannot load.*--continue-on-collection-errors/,
+    ],
     ["a failure beside the tests", { command: "echo 1 passed; false" }, /although no test did/],
     ["no way to test", { directory: "empty" }, /Give the test step a command/],
     ["a wrong folder", { directory: "absent" }, /no folder absent/],
@@ -37,6 +42,12 @@ describe("the set-up", async () => {
 
     expect(result).toMatchObject({ ok: false, retryable: false, error: expect.stringMatching(error) });
     expect(result.error).toMatch(/^Set-up error/);
+  });
+
+  it("names the missing network when the suite runs out of time", async () => {
+    const slow = { ...request, settings: { command: "sleep 60" }, file: "a.js", timeoutMs: 5000 };
+
+    expect((await attempt("setup", slow)).error).toMatch(/sleep 60 ran out of time. Tests have no network/);
   });
 
   it("is tried again when the install lost its connection", async () => {
