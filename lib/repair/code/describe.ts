@@ -29,7 +29,7 @@ export function describeImpact(impact: Impact): string[] {
     // Calls are traced by name. A test may still reach it through a framework, a registry or an operator.
     impact.tests.length > 0
       ? `Reached by ${impact.tests.join(", ")}`
-      : "Whether a test reaches it is not known: none calls it or its callers by name",
+      : "Whether a test reaches it is not known: a search for calls by name found none",
   ];
 }
 

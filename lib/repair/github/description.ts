@@ -45,6 +45,7 @@ export function pullRequestBody({ runId, bug, location, changes, summary, testFi
     ({ file, functions }) =>
       file === location.file && functions.some((name) => name === location.impact?.function.name),
   );
+  const blamed = location.foundBy === "stack" ? "The line in the stack trace:" : "A guess at the faulty line:";
   const blame = [`${location.file}:${location.line}`, ...describeBlame(location.blame)];
   const seen = bug.count === undefined ? undefined : `Seen ${plural(bug.count, "time")}.`;
   const report = [bug.block && `Block: ${bug.block.name}`, !bug.text.includes(bug.title) && bug.title, bug.text];
@@ -58,7 +59,7 @@ export function pullRequestBody({ runId, bug, location, changes, summary, testFi
     quote(summary.replace(/(.{1,100})(?:\s+|$)/g, "$1\n")),
     "## Files and functions",
     quote(changes.map(describeChange).join("\n")),
-    ...(isLocationChanged ? ["## Blame", "The line that the report points to:", quote(blame.join("\n"))] : []),
+    ...(isLocationChanged ? ["## Blame", blamed, quote(blame.join("\n"))] : []),
     "## Impact",
     impacts.length > 0 ? quote(impacts.join("\n\n")) : "Not known: the changed lines are in no parsed function.",
     "## Tests",

@@ -37,6 +37,7 @@ describe("on GitHub", () => {
     for (const part of [
       bug.title,
       "42 times",
+      "The line in the stack trace:",
       "src/stats.js:2",
       "Test Author",
       "some/model",
