@@ -92,6 +92,7 @@ describe("repair run", () => {
     ]);
 
     expect([failed.code, retried.code]).toEqual([1, 0]);
+    expect(retried.stderr).toMatch(/on the untouched commit, for up to 20.*\n.*Testing the model's patch/);
     expect(repository.git("show", `${retried.json().published.branch}:src/stats.js`)).toContain("values.length === 0");
     expect(repository.git("status", "--porcelain")).toBe("");
     expect(listed.stdout).toMatch(/-2 +tested, published.*\n.*-1 +failed/);

@@ -17,6 +17,7 @@ import { ask, type Desk } from "../../repair/desk/client.js";
 import { listRuns, showRun } from "../../repair/desk/desk.js";
 import { redactOutput } from "../../repair/jobs/activity.js";
 import { branchHead } from "../../repair/jobs/branch-head.js";
+import type { JobRequest } from "../../repair/jobs/contract.js";
 import { pipelineSchema, stepOf } from "../../repair/pipeline/pipeline.js";
 import { abandonRun } from "../../repair/runs/close.js";
 import { type KeptStep, keptStepSchema } from "../../repair/runs/messages.js";
@@ -24,6 +25,7 @@ import { newRun } from "../../repair/runs/run.js";
 import { repairStore } from "../../repair/runs/store.js";
 import type { Services } from "../../repair/services.js";
 import { dynamoTable } from "../../runtime/dynamo-table.js";
+import { formatDuration } from "../../text/duration.js";
 import type { TargetOptions } from "../options.js";
 import { warn } from "../output.js";
 import { withTarget } from "../target.js";
@@ -37,6 +39,12 @@ export interface LocalOptions extends TargetOptions {
 
 /** A person is waiting for it. */
 const PRIORITY = 1;
+/** These can take minutes, so each is announced. */
+const SLOW_JOBS: Partial<Record<JobRequest["job"], string>> = {
+  setup: "Running the suite on the untouched commit",
+  trial: "Running a test for the model",
+  test: "Testing the model's patch",
+};
 
 export async function runLocally(options: LocalOptions & BugOptions): Promise<Detail> {
   const error = errorIn(options);
@@ -97,6 +105,8 @@ async function execute(options: LocalOptions, choose: (repair: LocalRepair) => P
       repository: options.repo,
       folder,
       allowUnsandboxed: options.allowUnsandboxed,
+      onJob: ({ job, timeoutMs }) =>
+        SLOW_JOBS[job] && warn(`${SLOW_JOBS[job]}, for up to ${formatDuration(timeoutMs)}.`),
     });
     // This process holds the folder's lock, so no other is at work on these.
     for (const run of (await repair.services.store.runs.all()).values()) {

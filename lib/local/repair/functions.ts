@@ -7,6 +7,7 @@ import type { Config } from "../../config/config.js";
 import { repairShare } from "../../config/load-pipeline.js";
 import type { Desk } from "../../repair/desk/client.js";
 import { folderArtifacts } from "../../repair/jobs/artifacts.js";
+import type { JobRequest } from "../../repair/jobs/contract.js";
 import { createServices, type Services } from "../../repair/services.js";
 import { secretReader } from "../../runtime/secrets.js";
 import { invoke } from "../invoke.js";
@@ -22,6 +23,7 @@ export interface LocalRepairOptions {
   /** Holds the audit and the jobs' artifacts. */
   folder: string;
   allowUnsandboxed?: boolean | undefined;
+  onJob?(request: JobRequest): void;
   /** Takes the place of the clock's own sleep, when the workflow waits. */
   wait?(milliseconds: number): Promise<void>;
 }
@@ -54,6 +56,7 @@ export function localRepair(runtime: Runtime, options: LocalRepairOptions): Loca
     jobs: localRunner(
       { artifacts, readSecret: secretReader(host), env: host.env },
       { dependenciesFrom: path, allowUnsandboxed },
+      options.onJob,
     ),
     // The runner's own waits follow the wall clock, and a local run follows the host's.
     wait: (context, name, milliseconds) => context.step(name, () => sleep(milliseconds)),

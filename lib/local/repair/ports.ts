@@ -11,12 +11,17 @@ import { type JobRunner, jobKey } from "../../repair/runners/runner.js";
 export type TestOptions = Pick<JobRequest<"test">, "dependenciesFrom" | "allowUnsandboxed">;
 
 /** Runs each job to its end in this process. */
-export function localRunner(ports: Parameters<typeof runJob>[1], testOptions: TestOptions): JobRunner {
+export function localRunner(
+  ports: Parameters<typeof runJob>[1],
+  testOptions: TestOptions,
+  onJob?: (request: JobRequest) => void,
+): JobRunner {
   const { artifacts } = ports;
   return {
     async start(id, request) {
       const key = jobKey("results", request.job, id);
       if (await artifacts.get(key)) return key;
+      onJob?.(request);
       const result = await runJob(projectOf(request.job) === "test" ? { ...request, ...testOptions } : request, ports);
       await artifacts.put(key, JSON.stringify(result));
       return key;
