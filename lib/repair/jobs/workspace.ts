@@ -23,6 +23,8 @@ export interface Workspace {
 
 const MAX_SHOWN_OUTPUT = 1200;
 const NETWORK_TROUBLE = /\b(ECONNRESET|ETIMEDOUT|EAI_AGAIN|E50[234])\b|Read timed out|Temporary failure in name/;
+const UNKNOWN_CERTIFICATE =
+  /SELF_SIGNED_CERT|UNABLE_TO_GET_ISSUER_CERT|UNABLE_TO_VERIFY_LEAF|CERTIFICATE_VERIFY_FAILED/;
 
 /** The tests cannot judge any patch until a person changes the pipeline or the repository. */
 export function setupError(problem: string, advice: string, { redact }: JobContext, output = ""): Error {
@@ -50,7 +52,9 @@ export async function openWorkspace(request: SandboxRequest, context: JobContext
     const { exitCode, timedOut, output } = await sandbox.run(install, folder.path, [], "network");
     if (timedOut) throw setupError("the install ran out of time", "Raise the test step's timeout.", context, output);
     if (exitCode !== 0) {
-      const advice = "Correct the test step's install or directory, or use an image that has the tools it needs.";
+      const advice = UNKNOWN_CERTIFICATE.test(output)
+        ? "The install inherits no variables. In the test step's env, point NODE_EXTRA_CA_CERTS or PIP_CERT at your registry's certificate, in /etc/ssl/certs or a toolchain folder."
+        : "Correct the test step's install or directory, or use an image that has the tools it needs.";
       const error = setupError(`the install command (${install}) failed`, advice, context, output);
       throw NETWORK_TROUBLE.test(output) ? new Error(error.message) : error;
     }

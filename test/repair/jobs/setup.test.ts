@@ -24,6 +24,7 @@ describe("the set-up", async () => {
       { install: "echo no such package; exit 1" },
       /install command .* failed. Correct[\s\S]*no such package/,
     ],
+    ["an unknown certificate", { install: "echo SELF_SIGNED_CERT_IN_CHAIN; exit 1" }, /NODE_EXTRA_CA_CERTS/],
     ["an empty suite", { command: "node --test", directory: "empty" }, /ran no test/],
     ["a command that tests nothing", { command: "true" }, /ran no test/],
     ["a missing runner", { command: "no-such-runner" }, /cannot start. Give the test step an install command/],
