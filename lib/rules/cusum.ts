@@ -25,7 +25,7 @@ export interface Run {
 const HEADROOM = 2;
 
 /** One person gets the false alerts of all blocks. So among many, each counts as busier, up to this many a day. */
-const MANY = { blocks: 40, upToExecutions: 20_000 };
+const MANY = { blocks: 40, upToExecutions: 30_000 };
 
 export function newCusum(): Cusum {
   return { score: 0, since: 0, failed: 0, total: 0 };

@@ -6,7 +6,7 @@ import { type Chances, farAbove, hasPast, usualRate } from "./usual.js";
 
 export const FEWEST_FAILURES = 5;
 /** A usual rate drifts from hour to hour, a high one by more. So the rise sum needs this much more, times that rate. */
-export const DRIFT = 15;
+export const DRIFT = 20;
 
 /** From this many executions a day, a small rise shows within minutes. A quieter block's clumps would look like one. */
 const BUSY = 5_000;

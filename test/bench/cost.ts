@@ -77,12 +77,12 @@ for (let round = 0; round < 5; round++) await tick(round, 0);
 // Every block fails for a while, and recovers.
 for (let round = 0; round < 5; round++) await tick(round, BLOCKS);
 for (let round = 0; round < 25; round++) await tick(round, 0, 3);
-const recovered = account.calls.filter(({ input }) => input.Item?.pk?.S === "episodes-archive").length;
+const itemsOf = ({ input }) => input.Item ?? Object.values(input.RequestItems ?? {}).flat();
+const written = account.calls.flatMap(itemsOf).map((item) => item.PutRequest?.Item ?? item);
+const recovered = written.filter(({ pk }) => pk?.S === "episodes-archive").length;
 if (recovered < BLOCKS) throw new Error(`Only ${recovered} of the storm's episodes ended and were archived.`);
 
 // The latest hour's totals stand for each hour of the 90 days that are kept.
-const itemsOf = ({ input }) => input.Item ?? Object.values(input.RequestItems ?? {}).flat();
-const written = account.calls.flatMap(itemsOf).map((item) => item.PutRequest?.Item ?? item);
 const totals = written.findLast(({ pk }) => pk?.S === "history#totals");
 const [{ name: TableName }] = stack.ofType("AWS::DynamoDB::Table");
 const dynamo = new DynamoDBClient(account.assume("Monitor"));
