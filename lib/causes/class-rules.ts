@@ -254,7 +254,7 @@ export const SUGGESTIVE: readonly Rule[] = [
     "has no (?:field|member|setter)|is not awaitable|cannot (?:reuse|schedule new)|greenlet spawn|not bound to a session|maximum update depth|headers after they are sent",
     "has no attribute|could not be broadcast|are in the \\[columns|not in index|length of values|out of bounds for axis|shapes? \\S+ and \\S+ not aligned",
   ),
-  rule("timeout", TRANSIENT, TOO_SLOW, "time ?out\\b(?![=:] ?\\d)", "stalled"),
+  rule("timeout", TRANSIENT, TOO_SLOW, "time ?out\\b(?![=:] ?\\d)", "stalled|exceeded \\d+ ?(?:ms|s|seconds)\\b"),
   rule(
     "invalid_input",
     NEEDS_A_PERSON,

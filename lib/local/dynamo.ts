@@ -66,7 +66,7 @@ async function lockFolder(stateDir: string): Promise<Level> {
     throw new UsageError(`Cannot keep the state in ${stateDir}: ${describeError(error)}`);
   }
   const deadline = Date.now() + LOCK_PATIENCE;
-  for (;;) {
+  for (let tries = 1; ; tries++) {
     const lock = new Level(join(stateDir, "lock"));
     try {
       await lock.open();
@@ -81,6 +81,7 @@ async function lockFolder(stateDir: string): Promise<Level> {
         `Another blockwatch process has held ${stateDir} for ${formatDuration(LOCK_PATIENCE)}. If it is "serve", stop it first.`,
       );
     }
+    if (tries === 30) process.stderr.write(`Waiting for another blockwatch process, which is using ${stateDir}.\n`);
     await sleep(100);
   }
 }

@@ -30,9 +30,11 @@ export async function check(
   const { settings } = monitor;
   const { now } = episodes;
 
+  // The rows are fetched step by step as `remember` takes them, so that memory stays flat.
   const { recount, ...news } = await read(monitor, source, episodes, options);
   const history = await remember(monitor, news, now, options.onStep);
-  if (history.position.readTo !== now) return { history, recount };
+  const isUpToDate = history.position.readTo === now;
+  if (!isUpToDate) return { history, recount };
   const verdicts = evaluate({ ...factsToJudge(monitor, history, recount), episodes, settings, now });
   const observed = explain(verdicts, { episodes, settings, now });
   await episodes.record(observed, { refresh: recount !== undefined });

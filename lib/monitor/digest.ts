@@ -1,7 +1,8 @@
 import type { Cause } from "../causes/cause.js";
 import { loadEpisodes, type Open } from "../episodes/recorder.js";
+import { readTotals, type Totals } from "../history/totals.js";
 import { describeError } from "../runtime/errors.js";
-import { formatDuration, MINUTE } from "../text/duration.js";
+import { DAY, formatDuration, MINUTE } from "../text/duration.js";
 import { formatCount, formatRate, plural } from "../text/numbers.js";
 import { isoTime } from "../text/time.js";
 import { blockScope, type DigestText, EVERY_SCOPE, postDigest, type ScopeFilter } from "./digest-views.js";
@@ -41,7 +42,15 @@ interface DayBlock {
 }
 
 /** `instead` stands in place of the counts when there are none to give. */
-type Day = { ok: boolean; blocks: readonly DayBlock[]; instead?: string };
+interface Day {
+  ok: boolean;
+  blocks: readonly DayBlock[];
+  instead?: string;
+  /** Less than a day, where older successes have been deleted. */
+  length: number;
+  /** Blocks with failures that the checks saw, and that the table no longer has. */
+  retried: Totals["blocks"];
+}
 
 const FIRING_SHOWN = 15;
 const ALWAYS_FAILING_SHOWN = 10;
@@ -58,8 +67,10 @@ export async function digest(monitor: Monitor, request: DigestRequest): Promise<
   const write = (includes: ScopeFilter): DigestText => {
     const blocks = day.blocks.filter((block) => includes(blockScope(block)));
     const firing = open.filter(({ scope }) => includes(scope));
-    const facts = [...blockFacts(rank(blocks, top)), ...firingFacts(firing, now)];
-    return { summary: day.instead ?? summarize(blocks, firing.length), facts };
+    const retried = day.retried.filter((block) => includes(blockScope(block)));
+    const facts = [...blockFacts(rank(blocks, top)), ...retriedFacts(retried, top), ...firingFacts(firing, now)];
+    const mayBeClear = firing.length + retried.length === 0;
+    return { summary: day.instead ?? summarize(blocks, day.length, mayBeClear), facts };
   };
   // The occasion names the notice, so that a repeated invocation sends no second one, unless the first read nothing.
   const minute = isoTime(Math.floor((request.scheduledTime ?? now) / MINUTE) * MINUTE);
@@ -77,12 +88,16 @@ export async function digest(monitor: Monitor, request: DigestRequest): Promise<
 
 async function readDay(monitor: Monitor, now: number): Promise<Day> {
   const { source, redact, policies } = monitor;
-  if (!source) return { ok: true, blocks: [], instead: "No database is configured, so no executions were counted" };
+  const nothing = { blocks: [], retried: [], length: DAY };
+  if (!source) return { ...nothing, ok: true, instead: "No database is configured, so no executions were counted" };
   try {
-    const { blocks } = await recountDay(source, now, { ignores: policies.ignores });
-    return { ok: true, blocks };
+    const { blocks, from } = await recountDay(source, now, { ignores: policies.ignores });
+    const failing = new Set(blocks.flatMap(({ id, failed, ignored }) => (failed + ignored > 0 ? id : [])));
+    const remembered = await readTotals(monitor.table, { from, to: now });
+    const retried = remembered.blocks.filter(({ id, failed }) => failed > 0 && !failing.has(id));
+    return { ok: true, blocks, retried, length: now - from };
   } catch (error) {
-    return { ok: false, blocks: [], instead: `The last 24 h could not be read: ${redact(describeError(error), 300)}` };
+    return { ...nothing, ok: false, instead: `The last 24 h could not be read: ${redact(describeError(error), 300)}` };
   }
 }
 
@@ -101,20 +116,21 @@ function digestBlock({ id, name, total, failed, ignored, estimated, causes }: Da
 }
 
 /** "All clear" takes evidence: executions that succeeded, none that failed, and nothing still firing. */
-function summarize(blocks: readonly DayBlock[], open: number): string {
+function summarize(blocks: readonly DayBlock[], length: number, mayBeClear: boolean): string {
+  const period = `in the last ${length < DAY ? formatDuration(length) : "24 h"}`;
   const count = (field: "total" | "succeeded" | "failed" | "ignored"): number =>
     blocks.reduce((all, block) => all + block[field], 0);
   const [total, failed, ignored] = [count("total"), count("failed"), count("ignored")];
   const executions = plural(total + ignored, "execution");
   const apart = ignored > 0 ? `, apart from ${plural(ignored, "ignored failure")}` : "";
 
-  if (total + ignored === 0) return "No executions in the last 24 h";
+  if (total + ignored === 0) return `No executions ${period}`;
   if (failed > 0) {
     const share = `${formatCount(failed)} of ${plural(total, "execution")}`;
-    return `${share} failed (${formatRate(failed / total)}) in the last 24 h${apart}`;
+    return `${share} failed (${formatRate(failed / total)}) ${period}${apart}`;
   }
-  if (count("succeeded") === 0) return `${executions} in the last 24 h, and none has completed${apart}`;
-  return `${ignored === 0 && open === 0 ? "All clear: " : ""}${executions} in the last 24 h, and none failed${apart}`;
+  if (count("succeeded") === 0) return `${executions} ${period}, and none has completed${apart}`;
+  return `${ignored === 0 && mayBeClear ? "All clear: " : ""}${executions} ${period}, and none failed${apart}`;
 }
 
 function blockFacts({ blocks, alwaysFailing }: Ranked): DigestText["facts"] {
@@ -140,6 +156,16 @@ function blockFacts({ blocks, alwaysFailing }: Ranked): DigestText["facts"] {
       ? [{ label: "Never succeeded", value: `${plural(rest, "more block")}; see \`blockwatch check\`` }]
       : []),
   ];
+}
+
+function retriedFacts(blocks: Day["retried"], top: number): DigestText["facts"] {
+  return blocks
+    .toSorted((a, b) => b.failed - a.failed)
+    .slice(0, top)
+    .map(({ name, failed }) => ({
+      label: name,
+      value: `${plural(failed, "failed attempt")}, since retried or deleted`,
+    }));
 }
 
 function firingFacts(open: readonly Open[], now: number): DigestText["facts"] {

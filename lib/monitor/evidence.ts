@@ -45,7 +45,7 @@ export function blockEvidence(
   const { failureRate } = usualOf(profile);
 
   const facts: Fact[] = [
-    ...alsoFound(trouble.findings).map((finding): Fact => ["Also", summarize(finding, rules)]),
+    ...alsoFound(trouble.findings).map((finding): Fact => ["Also", summarizeFurther(finding, rules)]),
     ["Earlier cause", earlier && `${formatCount(earlier.count)}× ${earlier.pattern}`],
     ["Usually", isAboutFailures(lead) && failureRate !== undefined && `${formatRate(failureRate)} fail`],
     ["Users hit", usersHit(trouble)],
@@ -120,6 +120,12 @@ function summarize(finding: Finding, rules: BlockRules): string {
   }
 }
 
+/** The title has said already where the failures are from. */
+function summarizeFurther(finding: Finding, rules: BlockRules): string {
+  if (finding.kind !== "label") return summarize(finding, rules);
+  return `${finding.label} ${finding.value} has failed ${formatCount(finding.failed)} times in a row`;
+}
+
 function describeExpectation(expected: Expectation): string {
   if (expected.by === "cadence") return `every ${formatDuration(roundPeriod(expected.period))}`;
   if (expected.by === "traffic") {
@@ -179,7 +185,7 @@ function causesOf({ findings: [lead], tally, recount }: Trouble): Causes {
   const current = hasTakenOver ? byCount.slice(byCount.indexOf(latest)) : byCount;
 
   // A tally is made of whole minutes, and of the whole trouble, so it can hold more failures than the finding does.
-  const counted = byCount.reduce((sum, { count }) => sum + count, 0);
+  const counted = current.reduce((sum, { count }) => sum + count, 0);
   const scale = lead.kind === "label" && counted > 0 ? failed / counted : Math.min(1, failed / counted);
   const causes = current
     .slice(0, CAUSES_SHOWN)
@@ -189,7 +195,7 @@ function causesOf({ findings: [lead], tally, recount }: Trouble): Causes {
   return {
     causes,
     otherFailures: isReplaced || causes.length === 0 ? 0 : causes.reduce((left, { count }) => left - count, failed),
-    estimated: recount?.estimated ?? (byCount.length > 1 && (scale !== 1 || byCount.some((cause) => cause.estimated))),
+    estimated: recount?.estimated ?? (current.length > 1 && (scale !== 1 || current.some((cause) => cause.estimated))),
     earlier: isReplaced ? byCount[0] : undefined,
   };
 }

@@ -22,13 +22,14 @@ export async function remember(
   const firstProfile = (id: string): Profile => seededProfile(history.learning && baseline, id);
   let [count, last]: [number, Slice | undefined] = [0, undefined];
   for await (const step of steps) {
-    applySlice(history, step.slice, rulesOf, step.progress, step.progress === history ? firstProfile : newProfile);
-    if (step.progress === history) onStep?.(step);
+    const isOlderDay = step.progress !== history;
+    applySlice(history, step.slice, rulesOf, step.progress, isOlderDay ? newProfile : firstProfile);
+    if (!isOlderDay) onStep?.(step);
     [count, last] = [count + 1, step.slice];
   }
   if (count === 0) return history;
 
-  // A slice must be all that has changed. Whatever else does is stored as a checkpoint.
+  // An ordinary tick stores its one slice. Any larger change, and the first tick of each hour, stores the whole history.
   const isCheckpoint = count > 1 || history.isNew || Math.floor(now / HOUR) > Math.floor(history.checkpointAt / HOUR);
   if (baseline) seedPlatformFromBaseline(history.platform.profile, baseline);
   if (isCheckpoint) prepareCheckpoint(history, now);

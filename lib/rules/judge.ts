@@ -15,7 +15,7 @@ import { CALM_TIME, hasRecovered } from "./recovery.js";
 import type { BlockRules } from "./settings.js";
 import { slow } from "./slow.js";
 import { hasDrained, stuck } from "./stuck.js";
-import { isOneUsers, type Tally } from "./tally.js";
+import { isOneUsers, sharedLabels, type Tally } from "./tally.js";
 
 /** All that is known of one block at one check. */
 export interface BlockState {
@@ -51,6 +51,11 @@ export interface Trouble extends Partial<Omit<FailureTrouble, "findings">> {
   isOneUser: boolean;
 }
 
+/**
+ * - `over`: trouble that began and ended with no episode, as while the monitor was down.
+ * - `healthy`: there is evidence that an open episode's trouble has ended. `unclear`: there is none yet.
+ * - `unwatched`: the config no longer covers the block, or it is long gone.
+ */
 export type Verdict =
   | ({ state: "failing"; activeAt: number } & Trouble)
   | ({ state: "over"; stoppedAt: number } & Trouble)
@@ -233,10 +238,18 @@ function combine(
   const findings: Trouble["findings"] = [lead, ...rest];
   if (!failures || !isAboutFailures(lead)) return { findings, severity: lead.severity, isOneUser: false };
 
+  const isContained = isOneUser || isOneLabelValue(failures, rules);
   const isCritical = findings.some(
-    (finding) => finding.severity === "critical" && !(isOneUser && isAboutFailures(finding)),
+    (finding) => finding.severity === "critical" && !(isContained && isAboutFailures(finding)),
   );
   return { ...failures, findings, severity: isCritical ? "critical" : "warning", isOneUser };
+}
+
+/** One customer's executions can come in a clump, which then looks like a burst of the whole block. */
+function isOneLabelValue({ findings, tally }: FailureTrouble, rules: BlockRules): boolean {
+  if (!tally || rules.anyFailure || tally.recent.failed >= rules.threshold * tally.recent.total) return false;
+  const shared = sharedLabels(tally);
+  return findings.some((one) => one.kind === "label" && shared.some(({ value }) => value === one.value));
 }
 
 /** Users get their own input wrong all day. It is news when it goes on, or is large. */

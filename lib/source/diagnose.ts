@@ -43,7 +43,10 @@ const MEND_BY_NAME: Record<string, string> = {
 
 /** https://www.postgresql.org/docs/current/errcodes-appendix.html */
 const MEND_BY_STATE: readonly (readonly [RegExp, string])[] = [
-  [/^(42P01|3F000)/, "Check database.name, and the schema and table names under source."],
+  [
+    /^(42P01|3F000)/,
+    "Check database.name, and the schema and table names under source. `blockwatch init --database-url URL` finds them.",
+  ],
   [/^42703/, "Check the column against source.query, or that source.type fits this database."],
   [/^42501/, "Grant the database user USAGE on the schema and SELECT on its tables."],
   [/^3D000/, "Check the database's name: database.name, or the end of --database-url."],

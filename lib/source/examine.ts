@@ -77,6 +77,11 @@ async function columns({ database, tables, now, span }: Sample): Promise<Verdict
       mend: "Map them with CASE in source.query to succeeded, failed, cancelled, pending, retrying or waiting.",
     };
   }
+  if (tables.unreadable?.length) {
+    const names = tables.unreadable.join(", ");
+    const detail = `The database user may not read ${names}, so what is in there is left out`;
+    return { status: "warning", detail, mend: `GRANT SELECT ON ${names} TO the user.` };
+  }
   const recent = await database.rows({ sql: `SELECT 1 FROM ${executions} LIMIT 1` });
   return {
     status: "ok",
@@ -109,7 +114,7 @@ async function privileges(database: Database): Promise<Verdict> {
   const writable = await database.rows({
     sql: `
       SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace
-      WHERE c.relkind IN ('r', 'p', 'v', 'f') AND s.nspname !~ '^(pg_|information_schema$)'
+      WHERE c.relkind IN ('r', 'p', 'v', 'f') AND NOT c.relispartition AND s.nspname !~ '^(pg_|information_schema$)'
         AND has_schema_privilege(s.oid, 'USAGE')
         AND (has_table_privilege(c.oid, 'DELETE, TRUNCATE') OR has_any_column_privilege(c.oid, 'INSERT, UPDATE'))
       ORDER BY 1 LIMIT ${EXAMPLES + 1}`,

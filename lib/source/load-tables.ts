@@ -10,5 +10,6 @@ export async function loadTables(database: Database, settings: SourceSettings): 
   if (settings.type === "sql") return userTables(database, settings.query);
   const preset = PRESETS[settings.type];
   const prefix = settings.type === "n8n" ? settings.tablePrefix : undefined;
-  return preset.tables(await readSchema(database, preset, settings.schema, prefix));
+  const schema = await readSchema(database, preset, settings.schema, prefix);
+  return { ...preset.tables(schema), unreadable: schema.unreadable };
 }

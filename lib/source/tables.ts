@@ -54,6 +54,8 @@ export interface Tables {
   lateBy?: number;
   /** How to give the time filter an index. */
   indexAdvice: string;
+  /** Tables that would be read too, if the database user were allowed to. */
+  unreadable?: string[] | undefined;
   /** A SELECT of `spelling`, for each wanted row whose state is not understood. */
   unknownStates?(added: Added): string;
 }

@@ -27,7 +27,7 @@ export function findNoisiest(scopes: readonly ScopeEpisodes[], rules: RuleSettin
     .filter(({ scope, episodes }) => scope.kind === "block" && episodes.length > 0)
     .map((block) => ({ ...block, alerts: block.episodes.reduce((sum, episode) => sum + alertsOf(episode), 0) }))
     .sort((a, b) => b.alerts - a.alerts || b.episodes.length - a.episodes.length);
-  if (!noisiest) return undefined;
+  if (!noisiest || noisiest.alerts < 2) return undefined;
   const advice = dailyWindow(noisiest) ?? ignoreCause(noisiest) ?? turnRulesOff(noisiest, rules);
   return { name: noisiest.scope.name, episodes: noisiest.episodes.length, alerts: noisiest.alerts, ...advice };
 }

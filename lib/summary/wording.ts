@@ -16,11 +16,12 @@ export function describePeriod({ from, to }: Summary): string {
   return `${formatIso(from).replace(" UTC", "")} to ${formatIso(to)}`;
 }
 
-/** Counts can be compared only between periods of one length. */
-export function describeBefore({ total, before }: Summary): string | undefined {
+/** Traffic is compared by the hour, and not at all where a note says that something is missing. */
+export function describeBefore({ from, to, total, before, notes }: Summary): string | undefined {
   if (!before) return undefined;
-  if (!before.complete || before.total === 0) return headline(before);
-  const change = Math.round(100 * (total / before.total - 1));
+  if (!before.complete || before.total === 0 || notes.length > 0) return headline(before);
+  const timesAsLong = (Date.parse(to) - Date.parse(from)) / (Date.parse(from) - Date.parse(before.from));
+  const change = Math.round(100 * (total / timesAsLong / before.total - 1));
   const traffic = change === 0 ? "about the same" : `${change > 0 ? "up" : "down"} ${formatCount(Math.abs(change))}%`;
   return `${headline(before)}. Traffic is ${traffic}`;
 }

@@ -85,7 +85,7 @@ if (recovered < BLOCKS) throw new Error(`Only ${recovered} of the storm's episod
 // The latest hour's totals stand for each hour of the 90 days that are kept.
 const totals = written.findLast(({ pk }) => pk?.S === "history#totals");
 const [{ name: TableName }] = stack.ofType("AWS::DynamoDB::Table");
-const dynamo = new DynamoDBClient(account.assume("Monitor"));
+const dynamo = new DynamoDBClient(account.assume("Monitor/Role"));
 for (let hour = 16 * 24; hour < 90 * 24; hour++) {
   const sk = { S: `${new Date(account.now() - hour * HOUR).toISOString()} aged` };
   await dynamo.send(new PutItemCommand({ TableName, Item: { ...totals, sk } }));

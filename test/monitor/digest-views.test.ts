@@ -57,3 +57,17 @@ it("lists a rare job that failed every time, however many failures the busy bloc
   expect(told[0].text).toContain("Nightly: failed every time (1/1). Top cause (1): disk full");
   expect(told[0].text).not.toContain("Hourly");
 });
+
+it("is no all-clear when the day's failures have been retried in their rows", async () => {
+  const { plan, check, act, told, database } = await start();
+  plan(earlier("Mailer", 3, "mailbox full"), earlier("Mailer", 100));
+  await check(0);
+  await database.exec(`
+    UPDATE platform."AgentNodeExecution" SET "executionStatus" = 'COMPLETED';
+    DELETE FROM platform."AgentNodeExecutionInputOutput"`);
+
+  await act(1, { action: "digest" });
+
+  expect(told.at(-1).text).toContain("Mailer: 3 failed attempts, since retried or deleted");
+  expect(told.at(-1).text).not.toContain("All clear");
+});

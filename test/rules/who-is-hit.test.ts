@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { seeded } from "../support/seeded.js";
 import { DAY, HOUR, job, OVERLOADED, onSchedule, story, together } from "./stories.js";
 
 const BAD_KEY = "Error code: 401 - Incorrect API key provided";
@@ -51,6 +52,23 @@ describe("labels", () => {
     ]);
     expect(episodes[0].opened).toBeLessThanOrEqual(4 * HOUR + 30);
     expect(episodes[0].messages[0]).toMatchObject({ labels: { customer: "globex" }, causes: [{ class: "auth" }, {}] });
+  });
+
+  it("keep one customer's failures a warning when they come in clumps, and count a later cause in full", async () => {
+    const random = seeded(1);
+    const table = job(1 / 6, 0, 12 * HOUR + 5, (minute) => {
+      const customer = Math.floor(random() * 6);
+      const error = minute > 12 * HOUR ? OVERLOADED : customer === 3 && minute > 4 * HOUR ? BAD_KEY : undefined;
+      return { labels: { customer: `c${customer}` }, error };
+    });
+
+    const [{ messages }] = await onSchedule(table, 4 * HOUR);
+
+    expect(messages.find(({ change }) => change === "escalated").minute).toBeGreaterThan(12 * HOUR);
+    expect(messages.at(-1).causes[0]).toMatchObject({
+      class: "upstream",
+      count: expect.toSatisfy((count) => count >= 10),
+    });
   });
 
   it("alert nobody while all customers fail as usual", async () => {

@@ -20,14 +20,14 @@ export async function successesDeletedUntil(source: Source, span: Span, extent: 
   const after = { from: edge, to: Math.min(span.to, edge + DAY) };
   const [earlier, later] = [await countBlocks(source, before, span.to), await countBlocks(source, after, span.to)];
 
-  const [hours, laterHours] = [edge - Math.max(before.from, firstAt), after.to - after.from];
+  const [earlierLength, laterLength] = [edge - Math.max(before.from, firstAt), after.to - after.from];
   const isPruned = [...earlier].some(([id, { failed }]) => {
     const since = later.get(id);
     if (!since || failed === 0 || since.succeeded < LEAST_SUCCESSES) return false;
-    const pace = failed / hours;
+    const pace = failed / earlierLength;
     // The failures must also go on as before. Ones that stop where the successes begin were an outage.
-    const goesOn = since.failed + 2 >= (pace * laterHours) / 4;
-    return goesOn && pace < (since.succeeded + since.failed) / laterHours / 2;
+    const goesOn = since.failed + 2 >= (pace * laterLength) / 4;
+    return goesOn && pace < (since.succeeded + since.failed) / laterLength / 2;
   });
   return isPruned ? edge : undefined;
 }

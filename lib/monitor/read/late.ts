@@ -30,7 +30,8 @@ export async function readLateRows(reading: Reading): Promise<number> {
   const isApart = (one: Execution): boolean => isTracked(one) || !isFinished(one);
   if (isFew) countRows(reading, executions.filter(isApart));
 
-  reading.lateness = Math.max(position.lag, isFew ? 0 : reading.lateness);
+  // These rows were later than the watermark allowed for.
+  reading.lateness = Math.max(position.lag, reading.lateness);
   for (const [id, own] of groupBy(
     executions.filter((one) => !isApart(one)),
     ({ block }) => block.id,

@@ -114,7 +114,8 @@ export async function read(
     }
   }
 
-  const isSmallAndNew = history !== stored && history.position.perDay <= ROWS_AT_ONCE;
+  const hasJustStarted = history !== stored;
+  const isSmallAndNew = hasJustStarted && history.position.perDay <= ROWS_AT_ONCE;
   const recount =
     options.recount === "always" || isSmallAndNew
       ? await recountDay(source, now, { hours: options.hours, ignores: policies.ignores })

@@ -69,8 +69,9 @@ export function countRows(reading: Reading, executions: readonly Execution[]): v
     // Of rows with no id that were first seen in a summary, only the unfinished and the failed were tracked.
     if (before && size > before.rows && first.addedAt <= position.watermark) {
       const ended = (before.unfinished?.rows ?? 0) - (unfinished?.rows ?? 0);
-      added[0] = Math.min(added[0], Math.max(0, ended - added[1]));
-      added[2] = Math.min(added[2], Math.max(0, ended - added[1] - added[0]));
+      const [succeeded, failed, cancelled] = added;
+      added[0] = Math.min(succeeded, Math.max(0, ended - failed));
+      added[2] = Math.min(cancelled, Math.max(0, ended - failed - added[0]));
     }
 
     const outcomes = latestOutcomes(rows, added, (row) =>

@@ -19,20 +19,26 @@ export interface Schema {
   table(name: string): string;
   /** Whether the column exists, and the database user may read it. */
   has(table: string, column: string): boolean;
+  /** The full names of the tables that exist, and that the database user may not read. */
+  unreadable?: string[];
 }
 
 export async function readSchema(database: Database, preset: Preset, schema: string, prefix = ""): Promise<Schema> {
   const names = [...Object.keys(preset.signature), ...(preset.optional ?? [])].map((name) => prefix + name);
   const rows = await database.rows({
     sql: `
-      SELECT c.relname::text, a.attname::text
+      SELECT c.relname::text, a.attname::text, has_column_privilege(c.oid, a.attnum, 'SELECT')
       FROM pg_namespace s JOIN pg_class c ON c.relnamespace = s.oid JOIN pg_attribute a ON a.attrelid = c.oid
       WHERE s.nspname = :schema::name AND c.relname = ANY (ARRAY(SELECT jsonb_array_elements_text(:names::jsonb)::name))
-        AND a.attnum > 0 AND NOT a.attisdropped AND has_column_privilege(c.oid, a.attnum, 'SELECT')`,
+        AND a.attnum > 0 AND NOT a.attisdropped`,
     parameters: { schema, names: JSON.stringify(names) },
   });
+  const fullName = (name: string): string => `${quoteName(schema)}.${quoteName(name)}`;
+  const readable = rows.filter(([, , mayRead]) => mayRead);
+  const isIn = (some: typeof rows, name: string): boolean => some.some(([table]) => table === name);
   return {
-    table: (name) => `${quoteName(schema)}.${quoteName(prefix + name)}`,
-    has: (table, column) => rows.some((row) => row[0] === prefix + table && row[1] === column),
+    table: (name) => fullName(prefix + name),
+    has: (table, column) => readable.some((row) => row[0] === prefix + table && row[1] === column),
+    unreadable: names.filter((name) => isIn(rows, name) && !isIn(readable, name)).map(fullName),
   };
 }

@@ -93,6 +93,16 @@ it.each([
     await boss.archive();
     expect((await database.engine.query("SELECT FROM queue.archive")).rows).toHaveLength(5);
     expect(describeAll(await read())).toEqual(expected);
+
+    await database.engine.exec(`
+      CREATE ROLE reader LOGIN; GRANT USAGE ON SCHEMA queue TO reader; GRANT SELECT ON queue.job, queue.queue TO reader`);
+    const asReader = postgresEngine(database.url.replace("postgres@", "reader@"));
+    onTestFinished(asReader.close);
+    const findings = await (await view(asReader, { type: "pg-boss", schema: "queue" })).doctor(Date.now());
+    expect(findings["Tables and columns"]).toMatchObject({
+      status: "warning",
+      mend: expect.stringContaining("archive"),
+    });
   }
   if (version < 12) await database.engine.exec(/CREATE INDEX.*/.exec((await timeIndex()).mend)[0]);
   expect(await timeIndex()).toMatchObject({ status: "ok" });
