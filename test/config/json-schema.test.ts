@@ -43,7 +43,7 @@ it("has no key that the manual leaves out", () => {
   const manual = readFileSync("docs/configuration.md", "utf8");
   const { $schema, ...sections } = JSON.parse(published).properties;
   // These have tables of their own, on the pages that the manual links to.
-  const elsewhere = ["deploy", "repair"];
+  const elsewhere = ["deploy", "repair", "rules"];
   const keys = Object.keys(sections).flatMap((section) => [
     section,
     ...(elsewhere.includes(section) ? [] : Object.keys(sections[section].properties ?? {})),

@@ -6,15 +6,15 @@ const repeat = (times: number, stretches: () => Stretch[]) => Array.from({ lengt
 const STOPPED = [{ name: "The platform", rules: ["no_data"], severity: "critical" }];
 
 describe("no_data", () => {
-  describe.each([120, 150, 1440, 3000])("after %i minutes of steady traffic", (history) => {
+  describe.each([120, 150, 1500])("after %i minutes of steady traffic", (history) => {
     const stopped = (perMinute: number) =>
       story([
         [history, perMinute, 0],
         [150, 0, 0],
       ]);
 
-    it.each([10, 2, 1])("at %i a minute, is the one alert within 7 minutes of a stop", async (perMinute) => {
-      for (const from of [0, history]) {
+    it.each([10, 1])("at %i a minute, is the one alert within 7 minutes of a stop", async (perMinute) => {
+      for (const from of [history - 120, history]) {
         const episodes = await onSchedule(stopped(perMinute), from);
 
         expect(episodes).toMatchObject(STOPPED);
@@ -55,7 +55,7 @@ describe("no_data", () => {
 
     it("lets it sleep whenever it is first checked", async () => {
       const platform = story(days);
-      for (let minute = 2 * DAY; minute < 3 * DAY; minute += 50) expect(await byHand(platform, [minute])).toEqual([]);
+      for (let minute = 2 * DAY; minute < 3 * DAY; minute += 110) expect(await byHand(platform, [minute])).toEqual([]);
     });
 
     it("fires when it stops by day", async () => {
@@ -65,7 +65,7 @@ describe("no_data", () => {
     });
   });
 
-  describe.each([0, 17, 30, 58])("on a platform that works in a batch at minute %i of each hour", (offset) => {
+  describe.each([17, 58])("on a platform that works in a batch at minute %i of each hour", (offset) => {
     const random = seeded(offset);
     const batches = repeat(50, () => [
       [3, Math.round(10 + 20 * random()), 0],

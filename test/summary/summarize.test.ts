@@ -177,7 +177,9 @@ describe("the noisiest block", () => {
     const name = 'a*b: "c" #1\\';
     const causes = [cause('KeyError("x") in [worker] (couldn\'t reach the queue) at <path>')];
 
-    const { setting } = summaryOf({ items: [item(name, [episode(0, 5, { causes })])] }).noisiest;
+    const { setting } = summaryOf({
+      items: [item(name, [episode(0, 5, { causes }), episode(60, 65, { causes })])],
+    }).noisiest;
 
     const [rule] = parseConfig(parse(setting)).rules.ignore;
     expect([name, name.replace("*", "xx")].map((one) => isNamedBy(rule.block[0], { id: "", name: one }))).toEqual([

@@ -1,10 +1,11 @@
 import type { Extent, Source, Span } from "../../source/source.js";
-import { DAY, MINUTE } from "../../text/duration.js";
+import { DAY, HOUR, MINUTE } from "../../text/duration.js";
 import { getOrCreate } from "../../text/maps.js";
 
 /** A shorter run of failures at the start of a table shows nothing of how it is pruned. */
 const LEAST_GAP = 30 * MINUTE;
 const LEAST_SUCCESSES = 5;
+const LEAST_HOURS = 3;
 
 /**
  * Many job systems delete successes sooner than failures, and the span in which only failures are left has no rate.
@@ -21,9 +22,11 @@ export async function successesDeletedUntil(source: Source, span: Span, extent: 
   const [earlier, later] = [await countBlocks(source, before, span.to), await countBlocks(source, after, span.to)];
 
   const [earlierLength, laterLength] = [edge - Math.max(before.from, firstAt), after.to - after.from];
-  const isPruned = [...earlier].some(([id, { failed }]) => {
+  const isPruned = [...earlier].some(([id, { failed, failedHours }]) => {
     const since = later.get(id);
     if (!since || failed === 0 || since.succeeded < LEAST_SUCCESSES) return false;
+    // One batch of failures, and none since, was an incident.
+    if (since.failed === 0 && failedHours.size < LEAST_HOURS) return false;
     const pace = failed / earlierLength;
     // The failures must also go on as before. Ones that stop where the successes begin were an outage.
     const goesOn = since.failed + 2 >= (pace * laterLength) / 4;
@@ -32,17 +35,20 @@ export async function successesDeletedUntil(source: Source, span: Span, extent: 
   return isPruned ? edge : undefined;
 }
 
-async function countBlocks(
-  source: Source,
-  span: Span,
-  now: number,
-): Promise<Map<string, { succeeded: number; failed: number }>> {
-  const blocks = new Map<string, { succeeded: number; failed: number }>();
+interface Counts {
+  succeeded: number;
+  failed: number;
+  failedHours: Set<number>;
+}
+
+async function countBlocks(source: Source, span: Span, now: number): Promise<Map<string, Counts>> {
+  const blocks = new Map<string, Counts>();
   for await (const page of source.summarize(span, { now, withoutDurations: true })) {
-    for (const { block, state, count } of page) {
-      if (state === "succeeded" || state === "failed") {
-        getOrCreate(blocks, block.id, () => ({ succeeded: 0, failed: 0 }))[state] += count;
-      }
+    for (const { block, state, count, addedAt } of page) {
+      if (state !== "succeeded" && state !== "failed") continue;
+      const counts = getOrCreate(blocks, block.id, (): Counts => ({ succeeded: 0, failed: 0, failedHours: new Set() }));
+      counts[state] += count;
+      if (state === "failed") counts.failedHours.add(Math.floor(addedAt / HOUR));
     }
   }
   return blocks;
