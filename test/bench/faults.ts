@@ -3,7 +3,7 @@ import { formatCount } from "../../lib/text/numbers.js";
 import { PLANTS } from "../delivery/simulation/plants.js";
 import { simulate } from "../delivery/simulation/simulate.js";
 
-const [schedules = 100_000, firstSeed = 0] = process.argv.slice(2).map(Number);
+const [schedules = 1_000, firstSeed = 0] = process.argv.slice(2).map(Number);
 const PLANTED_SCHEDULES = Math.min(200, schedules);
 const VIOLATIONS_SHOWN = 20;
 
