@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { deployRepair, startWorld, statesOf, type World } from "../../support/repair.js";
+import { hasSandbox } from "../../support/repositories.js";
 
 let world: World;
 beforeAll(async () => {
@@ -160,7 +161,10 @@ describe("from a bug to a pull request", () => {
     const run = await repair.execute();
 
     expect(run.state).toBe("failed");
-    expect(run.timeline.filter(({ type }) => type === "security")).toHaveLength(3);
+    expect(run.timeline.filter(({ type }) => type === "security").map(({ message }) => message)).toEqual([
+      ...(hasSandbox ? [] : [expect.stringContaining("runs without a sandbox")]),
+      ...Array(3).fill(expect.stringContaining("Refused a forbidden edit")),
+    ]);
     expect(await repair.notices()).toMatchObject([{ kind: "security", severity: "warning", audience: undefined }]);
     expect([...repair.requests.values()].map(({ job }) => job)).toEqual(["checkout", "setup"]);
   });
