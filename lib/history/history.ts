@@ -149,7 +149,7 @@ function dropLeastImportant({ blocks, position }: Progress): void {
 }
 
 export function forgetRetiredBlocks({ blocks, position }: Progress): void {
-  const unfinished = new Set([...position.followed.values()].map(({ block }) => block));
+  const unfinished = new Set(position.followed.blocks.keys());
   for (const range of position.ranges.values()) for (const id of range.blocks.keys()) unfinished.add(id);
   for (const { id, profile } of blocks.values()) {
     if (!unfinished.has(id) && importance(profile, position.readTo) === 0) blocks.delete(id);

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { type Checksum, checksumOf } from "../source/source.js";
 import { DAY, HOUR } from "../text/duration.js";
 import { getOrCreate } from "../text/maps.js";
+import { FollowedRows } from "./followed-rows.js";
 import { storedMap } from "./stored-map.js";
 
 /** Past this many unfinished rows, further ones are followed as ranges of added time. */
@@ -49,7 +50,7 @@ export const positionSchema = z.object({
   /** The finished rows after the watermark. */
   finished: storedMap(z.number(), trackedRowSchema),
   /** The unfinished rows, on either side of the watermark. */
-  followed: storedMap(z.number(), trackedRowSchema),
+  followed: storedMap(z.number(), trackedRowSchema).transform((rows) => new FollowedRows(rows.values())),
   ranges: storedMap(z.number(), rangeSchema),
   /** The start of the next hour to recount for late rows. */
   recountFrom: z.number(),
@@ -82,7 +83,7 @@ export function newPosition(start: number, perDay: number): Position {
     perDay,
     checksum: { rows: 0, sum: 0 },
     finished: new Map(),
-    followed: new Map(),
+    followed: new FollowedRows(),
     ranges: new Map(),
     recountFrom: nextHour(start),
     sealed: new Map(),
@@ -124,7 +125,7 @@ function track(position: Position, row: TrackedRow): void {
   untrack(position, row.key);
   const isRecent = row.addedAt > position.watermark;
   if (isRecent) addToChecksum(position.checksum, row, 1);
-  if (row.unfinished) position.followed.set(row.key, row);
+  if (row.unfinished) position.followed.set(row);
   else if (isRecent) position.finished.set(row.key, row);
   else seal(position, row);
 }
@@ -151,16 +152,19 @@ function seal(position: Position, row: TrackedRow): void {
 function advanceWatermark(position: Position, to: number): void {
   const from = position.watermark;
   if (to <= from) return;
-  const passed: TrackedRow[] = [];
-  for (const row of position.finished.values()) if (row.addedAt <= to) passed.push(row);
-  for (const row of position.followed.values()) if (row.addedAt > from && row.addedAt <= to) passed.push(row);
-  for (const { key } of passed) untrack(position, key);
+  const finished: TrackedRow[] = [];
+  const unfinished: TrackedRow[] = [];
+  for (const row of position.finished.values()) if (row.addedAt <= to) finished.push(row);
+  for (const row of position.followed.values()) if (row.addedAt > from && row.addedAt <= to) unfinished.push(row);
+  const passed = finished.concat(unfinished);
+  for (const row of passed) addToChecksum(position.checksum, row, -1);
+  for (const { key } of finished) position.finished.delete(key);
   position.watermark = to;
 
-  const unfinished = passed.filter((row) => row.unfinished).length;
-  if (unfinished === 0 || position.followed.size + unfinished <= MAX_FOLLOWED) {
-    for (const row of passed) track(position, row);
+  if (unfinished.length === 0 || position.followed.size <= MAX_FOLLOWED) {
+    for (const row of finished) seal(position, row);
   } else {
+    for (const { key } of unfinished) position.followed.delete(key);
     addRange(position, from, to, passed);
   }
 }

@@ -1,5 +1,5 @@
 import type { EpisodeRecorder } from "../episodes/recorder.js";
-import { backlogsOf } from "../history/backlog.js";
+import { backlogOf } from "../history/backlog.js";
 import type { History } from "../history/history.js";
 import type { Source } from "../source/source.js";
 import { type EvaluateInput, evaluate, type Verdicts } from "./evaluate.js";
@@ -46,8 +46,13 @@ function factsToJudge(
   { policies }: Monitor,
   { blocks, platform, position }: History,
   recount: DayCount | undefined,
-): Pick<EvaluateInput, "blocks" | "platform" | "backlogs" | "day"> {
-  const backlogs = backlogsOf(position, (id) => policies.policyOf(blocks.get(id) ?? platform).rules.stuckAfter);
+): Omit<EvaluateInput, "episodes" | "settings" | "now"> {
   const counted = recount && [...recount.blocks, ...(recount.runs ? [recount.runs] : [])];
-  return { blocks, platform: platform.profile, backlogs, day: counted && new Map(counted.map((one) => [one.id, one])) };
+  return {
+    blocks,
+    platform: platform.profile,
+    rulesOf: (block) => policies.policyOf(block).rules,
+    backlogOf: (id, { stuckAfter }) => backlogOf(position, id, stuckAfter),
+    day: counted && new Map(counted.map((one) => [one.id, one])),
+  };
 }

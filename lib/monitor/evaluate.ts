@@ -9,7 +9,7 @@ import { judge, mayBeInTrouble, type Verdict } from "../rules/judge.js";
 import { deadlineOf, isRareRun, missedDeadline, retiredAfter } from "../rules/missed.js";
 import { judgePlatform, type PlatformVerdict, resumedAt } from "../rules/no-data.js";
 import { newProfile, type Profile } from "../rules/profile.js";
-import { type BlockRules, rulesFor, scheduledNames } from "../rules/settings.js";
+import { type BlockRules, scheduledNames } from "../rules/settings.js";
 import { mayBeStuck } from "../rules/stuck.js";
 import { RUNS } from "../source/source.js";
 import { isNamedBy } from "../text/glob.js";
@@ -28,7 +28,8 @@ export interface EvaluateInput {
   blocks: ReadonlyMap<string, Block>;
   /** Folded from the sum of all blocks' activities. */
   platform: Profile;
-  backlogs: ReadonlyMap<string, Backlog>;
+  rulesOf(block: Block): BlockRules;
+  backlogOf(id: string, rules: BlockRules): Backlog | undefined;
   /** The last 24 hours as the database counts them, on a manual check and on the first tick. */
   day?: ReadonlyMap<string, Recount> | undefined;
   episodes: Pick<EpisodeRecorder, "item" | "open">;
@@ -53,8 +54,7 @@ export function scopeOf({ id, name }: Pick<Block, "id" | "name">): Scope {
 }
 
 export function evaluate(input: EvaluateInput): Verdicts {
-  const { backlogs, day, episodes, settings, now } = input;
-  const rulesOf = rulesCache(settings);
+  const { rulesOf, backlogOf, day, episodes, settings, now } = input;
   const isOff = settings.rules.off.includes("no_data") || settings.source.failuresOnly;
   const platform: PlatformVerdict = isOff ? { state: "unwatched" } : judgePlatform(input.platform, now);
   const open = openEpisodes(episodes);
@@ -63,7 +63,7 @@ export function evaluate(input: EvaluateInput): Verdicts {
   const consider = (block: Block): void => {
     const { id, profile } = block;
     const rules = rulesOf(block);
-    const backlog = backlogs.get(id);
+    const backlog = backlogOf(id, rules);
     const episode = open.get(id)?.episode;
     const missed = missedRun(block, rules, backlog, episode, platform, input);
     const isBacklogged = backlog && mayBeStuck(profile, backlog, rules, now);
@@ -151,21 +151,4 @@ function namesNeverRun({ blocks, settings }: EvaluateInput): string[] {
     for (const block of blocks.values()) if (isNamedBy(name, block)) return false;
     return true;
   });
-}
-
-const MAX_CACHED_RULES = 20_000;
-const cachedRules = new WeakMap<MonitorSettings, Map<string, { name: string; rules: BlockRules }>>();
-
-/** Matching every override against every block at every tick would be most of a replay's work. */
-function rulesCache(settings: MonitorSettings): (block: Block) => BlockRules {
-  const known = cachedRules.get(settings);
-  const cache = known && known.size < MAX_CACHED_RULES ? known : new Map<string, { name: string; rules: BlockRules }>();
-  cachedRules.set(settings, cache);
-  return (block) => {
-    const cached = cache.get(block.id);
-    if (cached?.name === block.name) return cached.rules;
-    const rules = rulesFor(settings.rules, block, settings.source.failuresOnly);
-    cache.set(block.id, { name: block.name, rules });
-    return rules;
-  };
 }
