@@ -1,5 +1,5 @@
 import type { FirstRows } from "../monitor/executions.js";
-import { asOf, type Execution, isFinished, type Source, type Span } from "../source/source.js";
+import { asOf, type Execution, isFinished, type RowAddress, type Source, type Span } from "../source/source.js";
 import { groupBy } from "../text/maps.js";
 import type { Past } from "./past.js";
 import { type RowBuffer, rowBuffer } from "./row-buffer.js";
@@ -25,6 +25,13 @@ export function pastSource(past: Past, replayed: Span, onRow: (row: Execution) =
     return rows;
   };
 
+  const lookUp = (rows: readonly RowAddress[]): Execution[] =>
+    rows.flatMap(({ key }) => {
+      const group = unfinished.get(key) ?? [];
+      if (group.every((row) => isFinished(asOf(row, now)))) unfinished.delete(key);
+      return group;
+    });
+
   async function* pages(span: Span, read: (rest: Span) => Promise<FirstRows>): AsyncGenerator<Execution[]> {
     for (let { from } = span; from < span.to; ) {
       const { to, executions } = await read({ from, to: span.to });
@@ -43,8 +50,9 @@ export function pastSource(past: Past, replayed: Span, onRow: (row: Execution) =
       await buffer.moveTo({ from: earlier.from, to: span.to });
       return { rows: buffer.checksum(span).rows, earlier: buffer.checksum(earlier) };
     },
-    async *read(span) {
+    async *read(span, again = []) {
       now = Math.max(span.to, buffer ? now : 0);
+      yield lookUp(again);
       if (buffer && span.from >= buffer.from) yield noteUnfinished(buffer.rows(span));
       else yield* pages(span, past.read);
     },
@@ -53,11 +61,7 @@ export function pastSource(past: Past, replayed: Span, onRow: (row: Execution) =
       return pages(span, (rest) => past.summarize(rest, options));
     },
     async *lookUp(rows) {
-      yield rows.flatMap(({ key }) => {
-        const group = unfinished.get(key) ?? [];
-        if (group.every((row) => isFinished(asOf(row, now)))) unfinished.delete(key);
-        return group;
-      });
+      yield lookUp(rows);
     },
     extent: past.extent,
     batch: (work) => work(),

@@ -11,7 +11,7 @@ export function toTimestamp(column: string, unit: TimeUnit): string {
 export function addedIn({ from, to }: Span): Added {
   return {
     since: from,
-    until: to,
+    span: { from, to },
     where(column, unit = "timestamp") {
       if (unit === "timestamp") return `${column} > ${timeLiteral(from)} AND ${column} <= ${timeLiteral(to)}`;
       // An integer column's index serves only whole numbers. The second pair makes the bounds exact.
@@ -39,5 +39,13 @@ export function addedAtAny(times: readonly number[]): Added {
       const near = (value: number): string => `${column} BETWEEN ${value - margin} AND ${value + margin}`;
       return `(${values.map((value) => near(Number(value))).join(" OR ")})`;
     },
+  };
+}
+
+export function addedEither(a: Added, b: Added): Added {
+  return {
+    since: Math.min(a.since, b.since),
+    span: a.span ?? b.span,
+    where: (column, unit) => `(${a.where(column, unit)} OR ${b.where(column, unit)})`,
   };
 }

@@ -6,7 +6,7 @@ import { visibleText } from "../redaction/secrets/encodings.js";
 import { findRandomTokens } from "../redaction/secrets/random-tokens.js";
 import { SHAPES } from "../redaction/secrets/shapes.js";
 import type { Finder, Span } from "../redaction/secrets/span.js";
-import type { Database } from "./database.js";
+import { type Database, ONE_PROCESS } from "./database.js";
 import { readByKey } from "./pages.js";
 import { type Block, RUNS, UNKNOWN_BLOCK } from "./source.js";
 import type { Tables } from "./tables.js";
@@ -34,7 +34,8 @@ export function blockResolver(database: Database, tables: Tables, redact: Redact
     if (!tables.nameOf || ids.length === 0) return names;
     const sql = `SELECT key, json_build_array(block, left(${tables.nameOf("block")}, ${READ_LENGTH}))::text AS line
       FROM jsonb_array_elements_text(:ids::jsonb) WITH ORDINALITY AS wanted (block, key)`;
-    for await (const lines of readByKey(database, { sql, parameters: { ids: JSON.stringify(ids) } })) {
+    const statement = { sql, parameters: { ids: JSON.stringify(ids) }, settings: ONE_PROCESS };
+    for await (const lines of readByKey(database, statement)) {
       for (const line of lines) names.set(...nameSchema.parse(JSON.parse(line)));
     }
     return names;

@@ -6,7 +6,7 @@ import { dataApi } from "./database.js";
 import { examine } from "./examine.js";
 import { loadTables } from "./load-tables.js";
 import type { Reader } from "./reader.js";
-import { lookUpRows, readRows } from "./rows.js";
+import { lookUpRows, readAndLookUpRows } from "./rows.js";
 import type { SourceSettings } from "./settings.js";
 import { countRows, readExtent } from "./sizes.js";
 import type { Execution, Source } from "./source.js";
@@ -39,7 +39,7 @@ export function dataApiSource(host: Host, settings: SourceSettings, redact: Reda
   }
 
   return {
-    read: (span) => pages((reader) => readRows(reader, span)),
+    read: (span, again = []) => pages((reader) => readAndLookUpRows(reader, span, again)),
     lookUp: (rows) => pages((reader) => lookUpRows(reader, rows)),
     summarize: (span, options) => pages((reader) => summarize(reader, span, options)),
     count: async (span, earlier) => countRows(await currentReader(), span, earlier).catch(forget),

@@ -1,11 +1,11 @@
-/** A row travels as one line: seven numbers, any of which can be empty, and then JSON. */
+/** A row travels as one line: a JSON array. */
 import { ownWords, type Redacted } from "../redaction/redacted.js";
 import { getOrCreate } from "../text/maps.js";
 import { isRandomKey, STORED_BLOCK } from "./blocks.js";
 import { FAILURES, fromSeconds, seconds, USABLE } from "./columns.js";
 import type { Reader } from "./reader.js";
 import type { Block, Execution, ExecutionError } from "./source.js";
-import { STATES, type Tables } from "./tables.js";
+import { PENDING, STATES, type Tables } from "./tables.js";
 
 /** Characters kept from each end of a long error. Escaped twice, both ends still fit in a line. */
 const END_LENGTH = 2_000;
@@ -15,30 +15,40 @@ const LABEL_LENGTH = { read: 200, kept: 80 };
 /** Each time that this many more characters of messages have been read, only half as many failures have theirs read. */
 const MESSAGE_BUDGET = 4_000_000;
 
-/** Over the columns of `Tables.executions`, with `row_key` and `row_message`. `concat` is faster than JSON functions. */
+/** In seconds: beyond any real time. JSON has no infinity. */
+const ENDLESS = 1e12;
+
+/** Over the columns of `Tables.executions`, with `row_key` and `row_message`. `concat_ws` is faster than JSON functions. */
 export function lineExpression(tables: Tables): string {
   // Counting all the characters of a huge error would be slow.
   const isLong = `length(left(row_message, ${2 * END_LENGTH + 1})) > ${2 * END_LENGTH}`;
-  const error = `CASE WHEN row_message IS NOT NULL THEN ',' || to_json(ARRAY[
+  const error = `CASE WHEN row_message IS NOT NULL THEN to_json(ARRAY[
     CASE WHEN ${isLong} THEN left(row_message, ${END_LENGTH}) ELSE row_message END,
     CASE WHEN ${isLong} THEN right(row_message, ${END_LENGTH}) END,
     left(id, ${MAX_ID_LENGTH}), left(run, ${MAX_ID_LENGTH})]) END`;
   const labels = Object.values(tables.labels ?? {}).map((value) => `left(${value}, ${LABEL_LENGTH.read})`);
-  const numbers = [
-    seconds("added"),
-    "row_key",
-    "state",
-    FAILURES,
-    seconds("due"),
-    seconds("started"),
-    seconds("finished"),
-  ];
-  return `concat(${numbers.join(", ',', ")}, ',[', to_json(${STORED_BLOCK}), ',', coalesce(hashtext(user_id), 0), ',',
-    ${labels.length > 0 ? `to_json(ARRAY[${labels.join(", ")}])` : "'[]'"}, ${error}, ']')`;
+  const time = (column: string): string => `least(greatest(coalesce(${seconds(column)}, 0), ${-ENDLESS}), ${ENDLESS})`;
+  return `'[' || concat_ws(',', ${seconds("added")}, row_key, coalesce(state, ${PENDING}), ${FAILURES},
+    ${["due", "started", "finished"].map(time).join(", ")}, coalesce(hashtext(user_id), 0), to_json(${STORED_BLOCK}),
+    ${labels.length > 0 ? `to_json(ARRAY[${labels.join(", ")}])` : "'[]'"}, ${error}) || ']'`;
 }
 
 type Text = string | null;
-type Texts = [block: string, user: number, labels: Text[], error?: [head: string, tail: Text, id: Text, run: Text]];
+type StoredError = [head: string, tail: Text, id: Text, run: Text];
+/** Times are in seconds, and 0 for none. */
+type Line = [
+  added: number,
+  key: number,
+  state: number,
+  failures: number,
+  due: number,
+  started: number,
+  finished: number,
+  user: number,
+  block: string,
+  labels: Text[],
+  error?: StoredError,
+];
 
 export function lineParser(
   { tables, redact, resolveBlocks }: Reader,
@@ -59,7 +69,7 @@ export function lineParser(
     return message.trim() === "" ? ownWords("no message") : message;
   };
 
-  const toError = (block: Block, [head, tail, execution, run]: Texts[3] | [] = []): ExecutionError => {
+  const toError = (block: Block, [head, tail, execution, run]: StoredError | [] = []): ExecutionError => {
     if (head === undefined) return { message: latestMessages.get(block) ?? ownWords("no message"), estimated: true };
     charactersRead += head.length + (tail?.length ?? 0);
     const message = tail ? toMessage(head, tail) : getOrCreate(messages, head, () => toMessage(head, null));
@@ -82,10 +92,11 @@ export function lineParser(
     async page(lines) {
       messages.clear();
       labelValues.clear();
-      const parts = lines.map((line) => ({ line, texts: JSON.parse(line.slice(line.indexOf("["))) as Texts }));
-      const blockOf = await resolveBlocks(parts.map(({ texts }) => texts[0]));
-      return parts.map(({ line, texts: [stored, user, labels, error] }) => {
-        const execution = fromNumbers(line.split(",", 7), blockOf(stored));
+      const rows = JSON.parse(`[${lines.join(",")}]`) as Line[];
+      const blockOf = await resolveBlocks(rows.map((row) => row[8]));
+      return rows.map((row) => {
+        const { 7: user, 8: block, 9: labels, 10: error } = row;
+        const execution = fromNumbers(row, blockOf(block));
         if (user !== 0) execution.user = (user >>> 0).toString(36);
         if (labels.length > 0) execution.labels = toLabels(labels);
         if (withCohort) execution.cohort = labels[labelNames.indexOf("cohort")] ?? undefined;
@@ -96,28 +107,29 @@ export function lineParser(
   };
 }
 
-function fromNumbers([added, key, state, failures, due, started, finished]: string[], block: Block): Execution {
-  const addedAt = fromSeconds(Number(added));
-  const usable = (text: string | undefined): number | undefined => {
-    const time = text ? fromSeconds(Number(text)) : Number.NaN;
-    return time >= addedAt - USABLE.before && time <= addedAt + USABLE.after ? time : undefined;
-  };
-  const finishedAt = usable(finished);
-  const isDeferred = Number(due) * 1000 > addedAt + USABLE.after;
+function fromNumbers([added, key, state, failures, due, started, finished]: Line, block: Block): Execution {
+  const addedAt = fromSeconds(added);
+  const finishedAt = usableTime(finished, addedAt);
+  const isDeferred = due * 1000 > addedAt + USABLE.after;
   return {
-    key: Number(key),
+    key,
     count: 1,
     block,
-    state: STATES[Number(state)] ?? "pending",
-    failures: Number(failures),
+    state: STATES[state] ?? "pending",
+    failures,
     addedAt,
-    dueAt: usable(due) ?? (isDeferred ? addedAt + USABLE.after : addedAt),
-    startedAt: usable(started),
+    dueAt: usableTime(due, addedAt) ?? (isDeferred ? addedAt + USABLE.after : addedAt),
+    startedAt: usableTime(started, addedAt),
     finishedAt,
     // Null, year 1 and 1970 are ordinary ways to say "none".
-    hasOddTime: finishedAt === undefined && (Number(finished) > 0 || finished === "-Infinity") ? true : undefined,
+    hasOddTime: finishedAt === undefined && (finished > 0 || finished === -ENDLESS) ? true : undefined,
     error: undefined,
     user: undefined,
     labels: undefined,
   };
+}
+
+function usableTime(stored: number, addedAt: number): number | undefined {
+  const time = fromSeconds(stored);
+  return time >= addedAt - USABLE.before && time <= addedAt + USABLE.after ? time : undefined;
 }

@@ -1,12 +1,12 @@
 import { groupBy } from "../text/maps.js";
-import { addedAtAny, addedIn } from "./added.js";
+import { addedAtAny, addedEither, addedIn } from "./added.js";
 import { FAILURES, KEY } from "./columns.js";
 import { ONE_PROCESS, type Statement } from "./database.js";
 import { SourceError } from "./diagnose.js";
 import { readPage } from "./pages.js";
 import type { Reader } from "./reader.js";
 import { lineExpression, lineParser } from "./row-line.js";
-import type { Execution, Span } from "./source.js";
+import type { Execution, RowAddress, Span } from "./source.js";
 import { timeLiteral } from "./sql-text.js";
 import type { Added } from "./tables.js";
 
@@ -30,24 +30,44 @@ interface Cursor {
 }
 
 export function readRows(reader: Reader, span: Span, filter?: RowFilter): AsyncGenerator<Execution[]> {
-  const rest = (cursor?: Cursor): Added =>
-    addedIn(cursor ? { from: Math.max(span.from, Math.floor(cursor.addedAt) - 1), to: span.to } : span);
-  return readPages(reader, rest, filter);
+  return readPages(reader, (cursor) => restOf(span, cursor), filter);
 }
 
-/** Finds rows by their exact added time, since that is the one column sure to have an index. */
-export async function* lookUpRows(
+export async function* lookUpRows(reader: Reader, rows: readonly RowAddress[]): AsyncGenerator<Execution[]> {
+  for (const lookUp of lookUpsOf(rows)) yield* readPages(reader, () => lookUp.added, lookUp.filter);
+}
+
+/** The first look-up shares the span's statement: one plan less or, on a table with no index, one scan less. */
+export async function* readAndLookUpRows(
   reader: Reader,
-  rows: readonly { key: number; addedAt: number }[],
+  span: Span,
+  rows: readonly RowAddress[],
 ): AsyncGenerator<Execution[]> {
-  const keysByTime = groupBy(rows, ({ addedAt }) => addedAt);
-  const times = [...keysByTime.keys()].sort((a, b) => a - b);
-  for (let start = 0; start < times.length; start += TIMES_AT_ONCE) {
-    const some = times.slice(start, start + TIMES_AT_ONCE);
-    const keys = some.flatMap((time) => keysByTime.get(time) ?? []).map(({ key }) => key);
+  const [first, ...others] = lookUpsOf(rows);
+  if (!first) return yield* readRows(reader, span);
+  for (const lookUp of others) yield* readPages(reader, () => lookUp.added, lookUp.filter);
+  const added = (cursor?: Cursor): Added =>
+    cursor && cursor.addedAt > span.from ? restOf(span, cursor) : addedEither(addedIn(span), first.added);
+  yield* readPages(reader, added, {
+    ...first.filter,
+    sql: `(added > ${timeLiteral(span.from)} OR ${first.filter.sql})`,
+  });
+}
+
+function restOf(span: Span, cursor: Cursor | undefined): Added {
+  return addedIn(cursor ? { from: Math.max(span.from, Math.floor(cursor.addedAt) - 1), to: span.to } : span);
+}
+
+/** Rows are found by their exact added time, since that is the one column sure to have an index. */
+function lookUpsOf(rows: readonly RowAddress[]): { added: Added; filter: RowFilter }[] {
+  const rowsByTime = groupBy(rows, ({ addedAt }) => addedAt);
+  const times = [...rowsByTime.keys()].sort((a, b) => a - b);
+  return Array.from({ length: Math.ceil(times.length / TIMES_AT_ONCE) }, (_, index) => {
+    const some = times.slice(index * TIMES_AT_ONCE, (index + 1) * TIMES_AT_ONCE);
+    const keys = some.flatMap((time) => rowsByTime.get(time) ?? []).map(({ key }) => key);
     const filter = { sql: "row_key IN (SELECT unnest(:keys::bigint[]))", parameters: { keys: `{${keys.join(",")}}` } };
-    yield* readPages(reader, () => addedAtAny(some), filter);
-  }
+    return { added: addedAtAny(some), filter };
+  });
 }
 
 async function* readPages(

@@ -48,6 +48,12 @@ export interface Execution {
   cohort?: string | undefined;
 }
 
+/** What it takes to find a row again. */
+export interface RowAddress {
+  key: number;
+  addedAt: number;
+}
+
 export interface ExecutionError {
   /** "no message" when the execution recorded none. */
   message: Redacted;
@@ -84,10 +90,10 @@ export interface Finding {
 
 /** The port to the monitored database. It only reads, and redacts all text on its way in. Spans are of added time. */
 export interface Source {
-  /** Every row, a page at a time. */
-  read(span: Span): AsyncIterable<Execution[]>;
+  /** Every row, a page at a time. Earlier rows given as `again` are looked up with them, which saves a statement. */
+  read(span: Span, again?: readonly RowAddress[]): AsyncIterable<Execution[]>;
   /** These rows again, less those that have been deleted. */
-  lookUp(rows: readonly { key: number; addedAt: number }[]): AsyncIterable<Execution[]>;
+  lookUp(rows: readonly RowAddress[]): AsyncIterable<Execution[]>;
   /** Exact counts by block, state and hour, for spans that hold too many rows to read. Failures can be a sample. */
   summarize(span: Span, options: SummaryOptions): AsyncIterable<Execution[]>;
   /** How many rows were added in the span, and a checksum of those added in `earlier`, which ends where it begins. */

@@ -1,4 +1,5 @@
 import type { Database } from "./database.js";
+import type { Span } from "./source.js";
 
 /**
  * In SQL a state is its index here.
@@ -19,8 +20,8 @@ export interface Added {
   where(column: string, unit?: TimeUnit): string;
   /** No wanted row was added before this, in epoch milliseconds. */
   since: number;
-  /** Given when every row from `since` to this moment is wanted, and not just a few of them. */
-  until?: number;
+  /** Every row of this span is wanted, and outside it just a few. */
+  span?: Span | undefined;
 }
 
 /** Where a job system keeps its executions, as pieces of SQL. Every query is written once, over these. */

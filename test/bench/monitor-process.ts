@@ -5,6 +5,9 @@ import { pathToFileURL } from "node:url";
 import { monitorShare } from "../../lib/config/shares.js";
 import { built } from "../../lib/stack/assets.js";
 
+/** What Lambda's runtime passes to Node at 256 MB. Without them, V8 sizes its heap by the whole machine's memory. */
+const HEAP_LIMITS = ["--max-semi-space-size=12", "--max-old-space-size=231"];
+
 /** The bundled monitor in a process of its own, as one warm Lambda. The loopback services stay in this process. */
 export function monitorProcess(runtime, config) {
   const { env, endpoints } = runtime.host({});
@@ -20,7 +23,7 @@ export function monitorProcess(runtime, config) {
       const end = Date.now() + 300_000;
       process.send(await handler(event, { awsRequestId: "bench", getRemainingTimeInMillis: () => end - Date.now() }));
     });`;
-  const child = spawn(process.execPath, ["--input-type=module", "-e", script], {
+  const child = spawn(process.execPath, [...HEAP_LIMITS, "--input-type=module", "-e", script], {
     env,
     stdio: ["ignore", "inherit", "inherit", "ipc"],
   });

@@ -9,8 +9,9 @@ const YOUNG = 10 * MINUTE;
 /** A row that waits for a date or a retry can take weeks. One that has been overdue for a week will not end. */
 const GIVE_UP_AFTER = { overdue: 7 * DAY, overdueWhenFull: DAY, added: 30 * DAY };
 
-export async function readFollowedRows(reading: Reading, stuckAfter: (block: string) => number): Promise<void> {
-  const { position, now } = reading;
+/** The followed rows to read in this check. Those that will not end are dropped. */
+export function dueRows(reading: Reading, stuckAfter: (block: string) => number): TrackedRow[] {
+  const { position, now, seen } = reading;
   const { followed, readTo: lastCheck } = position;
   const isFull = followed.size >= MAX_FOLLOWED * 0.9;
   const overdueAt = ({ unfinished, block }: TrackedRow): number =>
@@ -20,22 +21,42 @@ export async function readFollowedRows(reading: Reading, stuckAfter: (block: str
   const isGivenUp = (row: TrackedRow): boolean => now > giveUpAt(row) && row.addedAt <= position.watermark;
 
   const due = followed.dueBy(now, (row) => Math.min(nextLookUpAt(row, lastCheck, overdueAt(row)), giveUpAt(row)));
-  const all = followed.size <= FEW || isFull ? [...followed.values()] : due;
-  for (const row of all) if (isGivenUp(row) && !reading.seen.has(row.key)) reading.dropped.push(row.key);
+  const wanted = followed.size <= FEW ? [...followed.values()] : due;
+  // When the list fills up, rows are given up before their turn.
+  for (const row of isFull ? followed.values() : wanted) {
+    if (isGivenUp(row) && !seen.has(row.key)) {
+      seen.add(row.key);
+      reading.dropped.push(row.key);
+    }
+  }
+  return wanted.filter(({ key }) => !seen.has(key));
+}
 
-  const lookUp = async (wanted: readonly TrackedRow[]): Promise<void> => {
-    const rows = wanted.filter((row) => !reading.seen.has(row.key) && !isGivenUp(row));
-    if (rows.length === 0) return;
-    countRows(reading, await collect(reading, reading.source.lookUp(rows)));
-    noteDeleted(reading, rows);
-  };
+/** Reads the rows of `due` that have not been read yet. */
+export async function readFollowedRows(reading: Reading, due: readonly TrackedRow[]): Promise<void> {
+  const { followed } = reading.position;
+  await lookUp(reading, due);
 
-  const changedBefore = reading.changed.length;
-  await lookUp(followed.size <= FEW ? all : due);
-  // Where one old row has moved, such as in a backlog that drains or a long job that fails, its block's others may have.
-  const moved = reading.changed.slice(changedBefore).filter(({ addedAt }) => now - addedAt > YOUNG);
-  const moving = new Set(moved.map(({ block }) => block));
-  await lookUp([...moving].flatMap((block) => [...(followed.blocks.get(block)?.rows ?? [])]));
+  // Where one old row has moved, its block's others may have: any of them in an outage, and in a backlog that drains the
+  // pending ones. Rows that wait for an input can be thousands, and one long job that succeeds says nothing of them.
+  const [moving, failing] = [new Set<string>(), new Set<string>()];
+  for (const { key, block, addedAt, counted } of reading.changed) {
+    const before = reading.now - addedAt > YOUNG ? followed.get(key) : undefined;
+    if (before) moving.add(block);
+    if (before && counted[1] > before.counted[1]) failing.add(block);
+  }
+  const others = [...moving].flatMap((block) => [...(followed.blocks.get(block)?.rows ?? [])]);
+  await lookUp(
+    reading,
+    others.filter(({ block, unfinished }) => failing.has(block) || unfinished?.pending || unfinished?.retrying),
+  );
+}
+
+async function lookUp(reading: Reading, wanted: readonly TrackedRow[]): Promise<void> {
+  const rows = wanted.filter(({ key }) => !reading.seen.has(key));
+  if (rows.length === 0) return;
+  countRows(reading, await collect(reading, reading.source.lookUp(rows)));
+  noteDeleted(reading, rows);
 }
 
 /** A row must not be called overdue, nor a retry be missed, because of an old read. */

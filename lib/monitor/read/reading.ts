@@ -16,7 +16,7 @@ export interface Reading {
   readonly blocks: Map<string, Block>;
   readonly outcomes: Outcome[];
   readonly lateOutcomes: Outcome[];
-  /** The keys of the rows that have been read, changed or not. */
+  /** The keys of the rows that have been read, changed or not, or dropped. */
   readonly seen: Set<number>;
   readonly changed: TrackedRow[];
   readonly dropped: number[];

@@ -1,13 +1,13 @@
 /** One read: from where the position stands up to a time. */
 import { MAX_BLOCKS, type Progress } from "../../history/history.js";
-import { MAX_FOLLOWED, type Position, tallyByBlock } from "../../history/position.js";
+import { MAX_FOLLOWED, type Position, type TrackedRow, tallyByBlock } from "../../history/position.js";
 import type { Slice } from "../../history/slice.js";
 import { ownWords } from "../../redaction/redacted.js";
 import { type Checksum, isFinished, type Source, type Span } from "../../source/source.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../text/duration.js";
 import type { PolicyOf } from "../block-policy.js";
 import { toActivities } from "./activities.js";
-import { readFollowedRows } from "./followed.js";
+import { dueRows, readFollowedRows } from "./followed.js";
 import { readLateRows } from "./late.js";
 import { namePool } from "./name-pool.js";
 import { latestOutcomes, likelyFinish, tallyOf } from "./outcomes.js";
@@ -60,10 +60,11 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
   const reading = startReading(source, position, namePool(blocks, MAX_BLOCKS), span.to);
   if (isBulkCommit) await readTrailingSummary(reading, trailing);
   else if (!isSame(earlier, position.checksum)) await readTrailingRows(reading, trailing);
+  const due = dueRows(reading, (id) => policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter);
   if (summarized) await readSummary(reading, span);
-  else if (rows > 0) countRows(reading, await collect(reading, source.read(span)));
+  else if (rows > 0) await readNewRows(reading, span, period === "unrated" ? [] : due);
   if (period === "unrated") addOutcomes(reading, reading.outcomes.splice(0), false);
-  await readFollowedRows(reading, (id) => policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter);
+  await readFollowedRows(reading, due);
   await readRanges(reading);
   const recountFrom = await readLateRows(reading);
 
@@ -92,6 +93,11 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
 
 function isSame(a: Checksum, b: Checksum): boolean {
   return a.rows === b.rows && a.sum === b.sum;
+}
+
+async function readNewRows(reading: Reading, span: Span, again: readonly TrackedRow[]): Promise<void> {
+  countRows(reading, await collect(reading, reading.source.read(span, again)));
+  noteDeleted(reading, again);
 }
 
 /** Since the last read, a row after the watermark has been committed or deleted. */

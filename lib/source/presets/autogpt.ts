@@ -104,15 +104,15 @@ function errorOutputs(schema: Schema, execution: string): string {
 }
 
 /**
- * Errors are few and outputs many. So for a span of time, its errors are listed once, and only an execution that ended
- * later has its own outputs looked up.
+ * Errors are few and outputs many. So for a span of time, its errors are listed once, and only an execution that was
+ * added earlier or ended later has its own outputs looked up.
  */
-function hasErrorOutput(schema: Schema, { since, until }: Added): string {
+function hasErrorOutput(schema: Schema, { span }: Added): string {
   const lookUp = `(SELECT true ${errorOutputs(schema, "x")} LIMIT 1)`;
-  if (until === undefined || until - since > LONGEST_LISTED) return lookUp;
-  const end = until + 5 * MINUTE;
-  return `CASE WHEN x."endedTime" <= ${timeLiteral(end)} THEN x.id IN (
+  if (!span || span.to - span.from > LONGEST_LISTED) return lookUp;
+  const end = span.to + 5 * MINUTE;
+  return `CASE WHEN x."addedTime" > ${timeLiteral(span.from)} AND x."endedTime" <= ${timeLiteral(end)} THEN x.id IN (
     SELECT "referencedByOutputExecId" FROM ${schema.table(OUTPUTS)}
-    WHERE name = 'error' AND time BETWEEN ${timeLiteral(since - CLOCK_SKEW)} AND ${timeLiteral(end + CLOCK_SKEW)}
+    WHERE name = 'error' AND time BETWEEN ${timeLiteral(span.from - CLOCK_SKEW)} AND ${timeLiteral(end + CLOCK_SKEW)}
   ) ELSE ${lookUp} END`;
 }
