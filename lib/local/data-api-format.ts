@@ -103,12 +103,15 @@ const TYPE_NAMES: Record<number, string> = {
 const FIRST_USER_TYPE = 16_384;
 
 export function formatResult({ columns, rows, updated }: TextResult, request: ExecuteRequest): object {
+  let resultBytes = 1;
   const records = rows.map((row) => {
     const record = columns.map(({ typeId }, index) => toField(row[index] ?? null, typeId, request));
-    if (jsonBytes(record) > MAX_ROW_BYTES) throw unsupported("A row of the result exceeds the size limit of 64 KB");
+    const bytes = Buffer.byteLength(JSON.stringify(record));
+    if (bytes > MAX_ROW_BYTES) throw unsupported("A row of the result exceeds the size limit of 64 KB");
+    resultBytes += bytes + 1;
     return record;
   });
-  if (jsonBytes(records) > MAX_RESULT_BYTES) throw unsupported("The result exceeds the size limit of 1 MB");
+  if (resultBytes > MAX_RESULT_BYTES) throw unsupported("The result exceeds the size limit of 1 MB");
   if (columns.length === 0) return { numberOfRecordsUpdated: updated, generatedFields: [] };
 
   if (request.formatRecordsAs === "JSON") {
@@ -159,10 +162,6 @@ function inUtc(text: string): string {
   return (
     new Date(`${wall.replace(" ", "T")}${hours}${minutes}`).toISOString().slice(0, 19).replace("T", " ") + fraction
   );
-}
-
-function jsonBytes(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
 }
 
 function unsupported(message: string): DataApiError {

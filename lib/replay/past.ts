@@ -1,3 +1,5 @@
+import * as z from "zod";
+import { MAX_BLOCKS } from "../history/history.js";
 import type { MonitorEventInput } from "../monitor/event.js";
 import type { FirstRows } from "../monitor/executions.js";
 import {
@@ -7,7 +9,8 @@ import {
   pageAnswerSchema,
   unpackExecutions,
 } from "../monitor/executions-wire.js";
-import type { Extent, Source, Span, SummaryOptions } from "../source/source.js";
+import type { Block, Extent, Source, Span, SummaryOptions } from "../source/source.js";
+import { getOrCreate } from "../text/maps.js";
 
 /** A job table as it is now. `read` and `summarize` give a part from the start of the span, and say where it ends. */
 export interface Past extends Pick<Source, "count"> {
@@ -21,8 +24,13 @@ export interface Past extends Pick<Source, "count"> {
 export function monitorPast(invoke: (event: MonitorEventInput) => Promise<unknown>): Past {
   const ask = ({ from, to }: Span, query: ExecutionsEvent["query"]): Promise<unknown> =>
     invoke({ action: "executions", from, to, query });
+  const pageSchema = z.compile(pageAnswerSchema);
+  // The same object in every page, so that ids are compared by reference.
+  const blocks = new Map<string, Block>();
   const page = async (span: Span, query: ExecutionsEvent["query"]): Promise<FirstRows> => {
-    const answer = pageAnswerSchema.parse(await ask(span, query));
+    const answer = pageSchema.parse(await ask(span, query));
+    if (blocks.size > MAX_BLOCKS) blocks.clear();
+    answer.blocks = answer.blocks.map((block) => getOrCreate(blocks, block.id, () => block));
     return { to: answer.to, executions: unpackExecutions(answer) };
   };
   return {

@@ -50,7 +50,8 @@ export async function replay({ span, past, config, onProgress }: ReplayRequest):
     notePages(pages, episodes, to);
     await archiveDelivered(monitor.table, episodes.items, new Set(), now);
     onProgress?.({ at: now, done: (now - from) / Math.max(1, to - from), pages: pages.size });
-    if (now % HOUR < monitor.settings.schedule.every) await letOthersRun();
+    // The next page is being read meanwhile.
+    await letOthersRun();
   }
 
   const sent = [...pages.values()].map(({ page }) => page);

@@ -35,7 +35,7 @@ export interface Activity {
   overdue: number;
   /** The most common few. Their counts can add up to less than `failed`. */
   causes?: ActivityCause[] | undefined;
-  /** By a hash of the user: those with the most failures, and a few who had none. */
+  /** By a hash of the user: those with the most failures, and a few who had none. See `wantsUsers`. */
   users?: Record<string, Outcomes> | undefined;
   /** By label, then by value. Past `MAX_LABEL_VALUES`, the most failing and most common values. */
   labels?: Record<string, Record<Redacted, Outcomes>> | undefined;

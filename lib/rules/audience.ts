@@ -27,9 +27,18 @@ export function addAudience(audience: Audience, { users, labels, at }: Activity)
   }
 }
 
+/** False while the block is known to have many users, so that the users of successes would add nothing. */
+export function wantsUsers({ users }: Audience, now: number): boolean {
+  return !isFullAndFresh(users, now, MANY_USERS);
+}
+
+function isFullAndFresh(seen: Seen, now: number, limit: number): boolean {
+  return seen.length === limit && seen.every((entry) => now - entry.at < DAY);
+}
+
 /** An entry is replaced when it is too old, so a full list of fresh ones costs one pass. */
 function note(seen: Seen, present: Record<string, unknown>, at: number, limit: number): void {
-  if (seen.length === limit && seen.every((entry) => at - entry.at < DAY)) return;
+  if (isFullAndFresh(seen, at, limit)) return;
   const fresh = Object.keys(present)
     .slice(0, limit)
     .map((key) => ({ key, at }));

@@ -54,19 +54,20 @@ export function addDurations(profile: Profile, activity: Activity, rules: BlockR
   const { durations } = profile;
   const limit = rules.slowAfter ? durationBucket(rules.slowAfter) + 1 : durations.limit;
   let [slow, total, buckets] = [0, 0, 0];
-  for (const key in activity.durations) {
-    const count = activity.durations[key] ?? 0;
+  const present = Object.keys(activity.durations).map(Number);
+  for (const bucket of present) {
+    const count = activity.durations[bucket] ?? 0;
     total += count;
-    if (Number(key) < limit) continue;
+    if (bucket < limit) continue;
     slow += count;
-    buckets += count * Number(key);
+    buckets += count * bucket;
   }
   if (total === 0) return;
   if (slow > 0 || durations.stretch) extendStretch(profile, activity, { slow, total, buckets }, rules);
 
   // The first slow executions of a stretch are learned: most stretches are just the usual tail.
   if (durations.stretch && (durations.stretch.fired || durations.stretch.slow > rules.minExecutions / 2)) return;
-  for (const key in activity.durations) learn(durations, Number(key), activity.durations[key] ?? 0);
+  for (const bucket of present) learn(durations, bucket, activity.durations[bucket] ?? 0);
   if (durations.count < 4 * FEWEST_USUAL.executions) updateLimit(durations);
 }
 

@@ -175,6 +175,30 @@ it("looks up just the rows asked for, among those added at the same moment", asy
   expect(found.map(({ key }) => key).sort()).toEqual(wanted.map(({ key }) => key).sort());
 });
 
+it("reads a span and the earlier rows asked for, each once and as it is read alone, over several pages", async () => {
+  const earlier = (index) => ({
+    block: "A",
+    added: now - HOUR + index,
+    status: "COMPLETED",
+    error: "x ".repeat(2_000),
+  });
+  await insert(...Array.from({ length: 450 }, (_, index) => earlier(index)), { block: "B", added: now - HOUR });
+  await insert(...Array.from({ length: 300 }, (_, index) => earlier(HOUR - index)));
+  const span = { from: now - MINUTE, to: now };
+  const wanted = (await rows()).filter(({ block, addedAt }) => block.name === "A" && addedAt !== now - HOUR + 7);
+
+  const found = await all(
+    source.read(
+      span,
+      wanted.filter(({ addedAt }) => addedAt <= span.from),
+    ),
+  );
+
+  const brief = (executions) => executions.map(({ key, state }) => `${key} ${state}`).sort();
+  expect(brief(found)).toEqual(brief(wanted));
+  expect(found.filter(({ state }) => state === "failed")).toHaveLength(749);
+});
+
 describe("failures", () => {
   it.each([
     [{ error: "output", statsError: "stats" }, "output"],

@@ -4,6 +4,7 @@ import { embeddedEngine } from "../../lib/local/sql-engine.js";
 import { sourceSchema } from "../../lib/source/settings.js";
 import { HOUR, MINUTE } from "../../lib/text/duration.js";
 import { describeAll, view } from "../support/platform-reads.js";
+import { all } from "../support/source.js";
 
 const now = Date.parse("2026-12-01T12:00:00Z");
 const TIMES = "timestamptz '2026-12-01 11:59:30Z' AS added_at, timestamptz '2026-12-01 11:59:40Z' AS finished_at";
@@ -106,6 +107,7 @@ describe("a user's SELECT", () => {
 
       expect(executions).toMatchObject([{ addedAt: added, finishedAt: added + 2000 }, { finishedAt: undefined }]);
       expect(again).toEqual(executions);
+      expect(await all(source.read({ from: added + 500, to: now }, executions.slice(0, 1)))).toEqual(executions);
       expect((await doctor(now))["Time index"].status).toBe("ok");
     }
   });

@@ -17,23 +17,34 @@ import type { Outcome } from "./outcomes.js";
 const MOST = { runs: 100, causes: 5, failingUsers: 10, otherUsers: 3 };
 
 /** `width` is a minute or, where the outcomes come from a summary and have no order, an hour. */
-export function toActivities(outcomes: Outcome[], width: number, policyOf: PolicyOf): Map<string, Activity[]> {
+export function toActivities(
+  outcomes: Outcome[],
+  width: number,
+  policyOf: PolicyOf,
+  wantsUsers: (block: string) => boolean,
+): Map<string, Activity[]> {
   outcomes.sort((a, b) => a.at - b.at);
   const activities = new Map<string, Activity[]>();
   for (const [id, own] of groupBy(outcomes, ({ execution }) => execution.block.id)) {
     const [first] = own;
     if (!first) continue;
     const policy = policyOf(first.execution.block);
-    const periods = own.length === 1 ? [own] : [...groupBy(own, ({ at }) => Math.ceil(at / width)).values()];
+    const withUsers = wantsUsers(id);
     activities.set(
       id,
-      periods.map((period) => toActivity(period, policy)),
+      splitByPeriod(own, width).map((period) => toActivity(period, policy, withUsers)),
     );
   }
   return activities;
 }
 
-function toActivity(outcomes: readonly Outcome[], { rules, ignores }: BlockPolicy): Activity {
+/** The outcomes are in order, and in an ordinary tick all of one period. */
+function splitByPeriod(outcomes: Outcome[], width: number): Outcome[][] {
+  const periodOf = (outcome?: Outcome): number => Math.ceil((outcome?.at ?? 0) / width);
+  return periodOf(outcomes[0]) === periodOf(outcomes.at(-1)) ? [outcomes] : [...groupBy(outcomes, periodOf).values()];
+}
+
+function toActivity(outcomes: readonly Outcome[], { rules, ignores }: BlockPolicy, withUsers: boolean): Activity {
   const activity: Activity = {
     from: Infinity,
     at: 0,
@@ -76,7 +87,7 @@ function toActivity(outcomes: readonly Outcome[], { rules, ignores }: BlockPolic
   if (activity.failed > 0) activity.causes = causesOf(rated);
   // A summary has users and labels for its failures alone, which would make each seem always to fail.
   const isWhole = rated.every(({ execution }) => !execution.summed || execution.failures > 0);
-  activity.users = usersOf(rated);
+  activity.users = withUsers || activity.failed > 0 ? usersOf(rated) : undefined;
   activity.labels = isWhole ? labelsOf(rated) : undefined;
   return activity;
 }
@@ -98,7 +109,7 @@ function orderOf(outcomes: readonly Outcome[]): number[] | undefined {
 
 /** An outage repeats a few messages word for word. */
 const described = new Map<Redacted, Omit<Cause, "count">>();
-const MAX_DESCRIBED = 500;
+const MAX_DESCRIBED = 2_000;
 
 function causesOf(outcomes: readonly Outcome[]): ActivityCause[] {
   const causes = new Map<string, ActivityCause>();
@@ -116,11 +127,6 @@ function causesOf(outcomes: readonly Outcome[]): ActivityCause[] {
 }
 
 function usersOf(outcomes: readonly Outcome[]): Activity["users"] {
-  const [only] = outcomes;
-  // Most blocks run once in a minute, if at all.
-  if (outcomes.length === 1 && only?.execution.user) {
-    return { [only.execution.user]: only.kind === "failed" ? [0, only.count] : [only.count, 0] };
-  }
   const users = new Map<string, Outcomes>();
   for (const outcome of outcomes) if (outcome.execution.user) addTo(users, outcome.execution.user, outcome);
   if (users.size === 0) return undefined;

@@ -3,6 +3,7 @@ import { MAX_BLOCKS, type Progress } from "../../history/history.js";
 import { MAX_FOLLOWED, type Position, type TrackedRow, tallyByBlock } from "../../history/position.js";
 import type { Slice } from "../../history/slice.js";
 import { ownWords } from "../../redaction/redacted.js";
+import { wantsUsers } from "../../rules/audience.js";
 import { type Checksum, isFinished, type Source, type Span } from "../../source/source.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../text/duration.js";
 import type { PolicyOf } from "../block-policy.js";
@@ -70,6 +71,10 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
 
   const lag = nextLag(reading, (await source.traits()).lateBy, reader.lookback);
   const renamed = [...reading.blocks.values()].filter(({ id, name }) => blocks.get(id)?.name !== name);
+  const lacksUsers = (id: string): boolean => {
+    const audience = blocks.get(id)?.profile.audience;
+    return !audience || wantsUsers(audience, span.to);
+  };
   const slice: Slice = {
     move: {
       readTo: span.to,
@@ -83,8 +88,8 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
       ranges: reading.ranges,
     },
     names: new Map(renamed.map(({ id, name }) => [id, name])),
-    activities: toActivities(reading.outcomes, summarized ? HOUR : MINUTE, policyOf),
-    lateActivities: toActivities(reading.lateOutcomes, HOUR, policyOf),
+    activities: toActivities(reading.outcomes, summarized ? HOUR : MINUTE, policyOf, lacksUsers),
+    lateActivities: toActivities(reading.lateOutcomes, HOUR, policyOf, () => false),
     pooled: reading.pool.hasPooled,
     endedEpisodes: new Map(),
   };
