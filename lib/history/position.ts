@@ -9,6 +9,8 @@ import { storedMap } from "./stored-map.js";
 /** Past this many unfinished rows, further ones are followed as ranges of added time. */
 export const MAX_FOLLOWED = 30_000;
 const MAX_RANGES = 200;
+/** From this many ranges on, the newest grows instead. A read merges small ones so that it does not come to that. */
+export const MANY_RANGES = 100;
 const RANGE_ROWS = 10_000;
 
 const countedSchema = z.tuple([z.number(), z.number(), z.number()]);
@@ -171,7 +173,7 @@ function advanceWatermark(position: Position, to: number): void {
 
 function addRange(position: Position, from: number, to: number, rows: readonly TrackedRow[]): void {
   const before = [...position.ranges.values()].find((range) => range.to === from);
-  const joins = before && (rowsIn(before) + rows.length <= RANGE_ROWS || position.ranges.size >= MAX_RANGES / 2);
+  const joins = before && (rowsIn(before) + rows.length <= RANGE_ROWS || position.ranges.size >= MANY_RANGES);
   const blocks = tallyByBlock(rows, joins ? before.blocks : undefined);
   const range = { from: joins ? before.from : from, to, readAt: position.readTo, changedAt: position.readTo, blocks };
   position.ranges.set(range.from, range);
@@ -184,6 +186,14 @@ export function tallyByBlock(rows: readonly TrackedRow[], earlier?: Range["block
   const blocks = new Map(earlier);
   for (const row of rows) blocks.set(row.block, addTallies(blocks.get(row.block), row));
   return blocks;
+}
+
+/** `next` begins where `range` ends. */
+export function mergeRanges(range: Range, next: Range): Range {
+  const blocks = new Map(range.blocks);
+  for (const [id, tally] of next.blocks) blocks.set(id, addTallies(blocks.get(id), tally));
+  const [readAt, changedAt] = [Math.max(range.readAt, next.readAt), Math.max(range.changedAt, next.changedAt)];
+  return { from: range.from, to: next.to, readAt, changedAt, blocks };
 }
 
 export function rowsIn({ blocks }: Pick<Range, "blocks">): number {

@@ -1,33 +1,41 @@
 /** Reads unfinished rows again: young ones at every check, and old ones less often. */
-import { MAX_FOLLOWED, type TrackedRow } from "../../history/position.js";
-import { DAY, HOUR, MINUTE } from "../../text/duration.js";
+import type { Progress } from "../../history/history.js";
+import type { TrackedRow } from "../../history/position.js";
+import { ownWords } from "../../redaction/redacted.js";
+import { HOUR, MINUTE } from "../../text/duration.js";
+import type { PolicyOf } from "../block-policy.js";
+import { giveUpAt, rowsToMakeRoom } from "./give-up.js";
 import { collect, countRows, noteDeleted, type Reading } from "./reading.js";
 
 /** So few cost next to nothing, and are all read every time. */
 const FEW = 200;
 const YOUNG = 10 * MINUTE;
-/** A row that waits for a date or a retry can take weeks. One that has been overdue for a week will not end. */
-const GIVE_UP_AFTER = { overdue: 7 * DAY, overdueWhenFull: DAY, added: 30 * DAY };
 
 /** The followed rows to read in this check. Those that will not end are dropped. */
-export function dueRows(reading: Reading, stuckAfter: (block: string) => number): TrackedRow[] {
+export function dueRows(reading: Reading, blocks: Progress["blocks"], policyOf: PolicyOf): TrackedRow[] {
   const { position, now, seen } = reading;
   const { followed, readTo: lastCheck } = position;
-  const isFull = followed.size >= MAX_FOLLOWED * 0.9;
-  const overdueAt = ({ unfinished, block }: TrackedRow): number =>
-    unfinished?.pending ? unfinished.dueAt + stuckAfter(block) : Infinity;
-  const giveUpAt = (row: TrackedRow): number =>
-    Math.min(overdueAt(row) + GIVE_UP_AFTER[isFull ? "overdueWhenFull" : "overdue"], row.addedAt + GIVE_UP_AFTER.added);
-  const isGivenUp = (row: TrackedRow): boolean => now > giveUpAt(row) && row.addedAt <= position.watermark;
+  const overdueAt = ({ unfinished, block: id }: TrackedRow): number =>
+    unfinished?.pending
+      ? unfinished.dueAt + policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter
+      : Infinity;
 
-  const due = followed.dueBy(now, (row) => Math.min(nextLookUpAt(row, lastCheck, overdueAt(row)), giveUpAt(row)));
+  const due = followed.dueBy(now, (row) => {
+    const overdue = overdueAt(row);
+    const isOneOfMany = (followed.blocks.get(row.block)?.rows.size ?? 0) > FEW;
+    return Math.min(
+      nextTurnAt(row, lastCheck, isOneOfMany),
+      nextChangeAt(row, lastCheck, overdue),
+      giveUpAt(row, overdue),
+    );
+  });
   const wanted = followed.size <= FEW ? [...followed.values()] : due;
-  // When the list fills up, rows are given up before their turn.
-  for (const row of isFull ? followed.values() : wanted) {
-    if (isGivenUp(row) && !seen.has(row.key)) {
-      seen.add(row.key);
-      reading.dropped.push(row.key);
-    }
+
+  const givenUp = wanted.filter((row) => now > giveUpAt(row, overdueAt(row)));
+  for (const { key, addedAt } of [...givenUp, ...rowsToMakeRoom(reading, blocks, overdueAt)]) {
+    if (seen.has(key) || addedAt > position.watermark) continue;
+    seen.add(key);
+    reading.dropped.push(key);
   }
   return wanted.filter(({ key }) => !seen.has(key));
 }
@@ -60,20 +68,19 @@ async function lookUp(reading: Reading, wanted: readonly TrackedRow[]): Promise<
 }
 
 /** A row must not be called overdue, nor a retry be missed, because of an old read. */
-function nextLookUpAt(row: TrackedRow, lastCheck: number, overdueAt: number): number {
-  const dueAt = row.unfinished?.dueAt ?? 0;
-  return Math.min(
-    nextTurnAt(row, lastCheck),
-    overdueAt > lastCheck ? overdueAt : Infinity,
-    dueAt > lastCheck - MINUTE ? dueAt : Infinity,
-  );
+function nextChangeAt({ unfinished }: TrackedRow, lastCheck: number, overdueAt: number): number {
+  const dueAt = unfinished?.dueAt ?? 0;
+  return Math.min(overdueAt > lastCheck ? overdueAt : Infinity, dueAt > lastCheck - MINUTE ? dueAt : Infinity);
 }
 
-/** A row is read every sixth of its age, rounded down to a doubling. Its key spreads the rows evenly over the checks. */
-function nextTurnAt({ key, addedAt }: TrackedRow, lastCheck: number): number {
+/**
+ * A row is read every sixth of its age, rounded down to a doubling. Where its block has many, half its age will do:
+ * the first that is found failed brings all the others. Its key spreads the rows evenly over the checks.
+ */
+function nextTurnAt({ key, addedAt }: TrackedRow, lastCheck: number, isOneOfMany: boolean): number {
   const age = lastCheck - addedAt;
   if (age < YOUNG) return lastCheck;
-  const interval =
-    MINUTE * 2 ** Math.floor(Math.log2(Math.min(age / 6, age < 6 * HOUR ? 2 * YOUNG : Infinity) / MINUTE));
+  const longest = isOneOfMany ? age / 2 : Math.min(age / 6, age < 6 * HOUR ? 2 * YOUNG : Infinity);
+  const interval = MINUTE * 2 ** Math.floor(Math.log2(longest / MINUTE));
   return (Math.floor((lastCheck + key) / interval) + 1) * interval - key;
 }

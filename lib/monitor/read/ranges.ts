@@ -1,5 +1,5 @@
 /** Follows a backlog that is too large to follow row by row. */
-import { type Counted, type Range, rowsIn } from "../../history/position.js";
+import { type Counted, MANY_RANGES, mergeRanges, type Range, rowsIn } from "../../history/position.js";
 import type { Execution, Span } from "../../source/source.js";
 import { DAY, HOUR, MINUTE } from "../../text/duration.js";
 import { groupBy } from "../../text/maps.js";
@@ -8,7 +8,9 @@ import { addOutcomes, collect, type Reading } from "./reading.js";
 
 /** Besides those in which work is finishing. */
 const IDLE_RANGES_A_CHECK = 2;
-const MAX_RANGES_A_CHECK = 10;
+/** A backlog means that the platform is in trouble, and the monitor must not add to it. */
+const IDLE_ROWS_A_MINUTE = 10_000;
+const MOST_A_CHECK = { ranges: 10, rows: 200_000 };
 const MAX_ROWS_ONE_BY_ONE = 20_000;
 const GIVE_UP_AFTER = 7 * DAY;
 
@@ -17,21 +19,51 @@ export async function readRanges(reading: Reading): Promise<void> {
   const { position, now } = reading;
   if (position.ranges.size === 0) return;
   const oldestFirst = [...position.ranges.values()].sort((a, b) => a.from - b.from);
-  const ready = oldestFirst.filter((range) => now - range.readAt >= intervalOf(range, now));
-  const longestUnread = ready.toSorted((a, b) => a.readAt - b.readAt).slice(0, IDLE_RANGES_A_CHECK);
-  const due = new Set([ready[0], ...longestUnread, ...ready.filter(({ changedAt, readAt }) => changedAt === readAt)]);
+  const due = dueRanges(oldestFirst, now);
 
   let hasMoved = reading.changed.some(({ addedAt }) => addedAt <= (oldestFirst[0]?.from ?? 0));
-  let left = MAX_RANGES_A_CHECK;
+  const left = { ...MOST_A_CHECK };
+  const unread: Range[] = [];
   for (const range of oldestFirst) {
-    if (now - range.changedAt > GIVE_UP_AFTER) reading.ranges.push({ ...range, blocks: new Map() });
-    else if ((hasMoved || due.has(range)) && left-- > 0) hasMoved = await readRange(reading, range);
+    if (now - range.changedAt > GIVE_UP_AFTER) {
+      drop(reading, range);
+    } else if ((hasMoved || due.has(range)) && left.ranges-- > 0 && left.rows > 0) {
+      left.rows -= rowsIn(range);
+      hasMoved = await readRange(reading, range);
+    } else {
+      unread.push(range);
+    }
   }
+  if (position.ranges.size >= MANY_RANGES * 0.9) mergeSmallest(reading, unread);
 }
 
-function intervalOf({ changedAt }: Range, now: number): number {
-  const idle = now - changedAt;
-  return Math.min(idle / 4, idle < DAY ? 10 * MINUTE : HOUR);
+function dueRanges(oldestFirst: readonly Range[], now: number): Set<Range> {
+  const allRows = oldestFirst.reduce((sum, range) => sum + rowsIn(range), 0);
+  const isReady = ({ changedAt, readAt }: Range, rows: number): boolean => {
+    const idle = now - changedAt;
+    const interval = Math.min(idle / 4, idle < DAY ? 10 * MINUTE : HOUR);
+    return now - readAt >= Math.max(interval, Math.floor(rows / IDLE_ROWS_A_MINUTE) * MINUTE);
+  };
+  const idle = oldestFirst.filter((range) => isReady(range, allRows)).sort((a, b) => a.readAt - b.readAt);
+  const moving = oldestFirst.filter(({ changedAt, readAt }) => changedAt === readAt);
+  const oldest = oldestFirst.find((range) => isReady(range, rowsIn(range)));
+  return new Set([...(oldest ? [oldest] : []), ...moving, ...idle.slice(0, IDLE_RANGES_A_CHECK)]);
+}
+
+function mergeSmallest(reading: Reading, oldestFirst: readonly Range[]): void {
+  const pairs = oldestFirst.flatMap((range, index) => {
+    const next = oldestFirst[index + 1];
+    return next?.from === range.to ? [{ range, next, rows: rowsIn(range) + rowsIn(next) }] : [];
+  });
+  const [smallest] = pairs.sort((a, b) => a.rows - b.rows);
+  if (!smallest) return;
+  reading.ranges.push(mergeRanges(smallest.range, smallest.next));
+  drop(reading, smallest.next);
+}
+
+/** A range with nothing unfinished is followed no more. */
+function drop(reading: Reading, range: Range): void {
+  reading.ranges.push({ ...range, blocks: new Map() });
 }
 
 /** True when something in it has finished. */

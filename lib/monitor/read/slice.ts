@@ -2,7 +2,6 @@
 import { MAX_BLOCKS, type Progress } from "../../history/history.js";
 import { MAX_FOLLOWED, type Position, type TrackedRow, tallyByBlock } from "../../history/position.js";
 import type { Slice } from "../../history/slice.js";
-import { ownWords } from "../../redaction/redacted.js";
 import { wantsUsers } from "../../rules/audience.js";
 import { type Checksum, isFinished, type Source, type Span } from "../../source/source.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../../text/duration.js";
@@ -61,7 +60,7 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
   const reading = startReading(source, position, namePool(blocks, MAX_BLOCKS), span.to);
   if (isBulkCommit) await readTrailingSummary(reading, trailing);
   else if (!isSame(earlier, position.checksum)) await readTrailingRows(reading, trailing);
-  const due = dueRows(reading, (id) => policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter);
+  const due = dueRows(reading, blocks, policyOf);
   if (summarized) await readSummary(reading, span);
   else if (rows > 0) await readNewRows(reading, span, period === "unrated" ? [] : due);
   if (period === "unrated") addOutcomes(reading, reading.outcomes.splice(0), false);
