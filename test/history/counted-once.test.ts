@@ -192,6 +192,8 @@ describe("the older days", () => {
     await table.add(
       "SELECT 'Busy', m, m, NULL FROM generate_series(1, 310000) n, LATERAL (SELECT -1500 - n / 110.0 AS m) t",
     );
+    // Added in the older days. One has ended since, and one ends after they are learned.
+    await table.add("VALUES ('Long', -3000, -600, 'boom'), ('Long', -3001, 200, NULL)");
     await table.add("SELECT 'Broken', -n / 10.0, -n / 10.0, 'boom' FROM generate_series(1, 20) n");
 
     await table.tick(0);
@@ -199,7 +201,7 @@ describe("the older days", () => {
     const isLearningAtFirst = first.learning !== undefined;
     await table.tick(1, 6);
     const { learning, hourly } = await table.history();
-    await table.tick(270);
+    await table.tick(270, 810, 540);
 
     expect(told.map(({ name }) => name)).toContain("Broken");
     expect([isLearningAtFirst, learning]).toEqual([true, undefined]);

@@ -60,7 +60,7 @@ export async function readFollowedRows(reading: Reading, due: readonly TrackedRo
   );
 }
 
-async function lookUp(reading: Reading, wanted: readonly TrackedRow[]): Promise<void> {
+export async function lookUp(reading: Reading, wanted: readonly TrackedRow[]): Promise<void> {
   const rows = wanted.filter(({ key }) => !reading.seen.has(key));
   if (rows.length === 0) return;
   countRows(reading, await collect(reading, reading.source.lookUp(rows)));

@@ -10,6 +10,7 @@ import type { Monitor } from "../monitor.js";
 import { type DayCount, recountDay } from "../recount.js";
 import { successesDeletedUntil } from "./deleted-successes.js";
 import { newlyEndedEpisodes } from "./ended-episodes.js";
+import { readOlderUnfinished } from "./older-unfinished.js";
 import { MAX_ROWS, readSlice, type SliceRead, type SliceReader } from "./slice.js";
 import { ROWS_AT_ONCE, sourceHash, startHistory } from "./start.js";
 
@@ -98,6 +99,8 @@ export async function read(
       rows += step.slice.move.addedRows;
       yield { ...step, progress: learning };
     }
+    if (position.readTo >= learning.to)
+      yield { ...(await readOlderUnfinished(reader, learning, history)), progress: history };
   }
 
   async function* steps(): AsyncGenerator<Step> {

@@ -1,0 +1,32 @@
+/** The last step of learning: the rows that were still unfinished at the end of the older days. */
+import { MAX_BLOCKS, type Progress } from "../../history/history.js";
+import { HOUR } from "../../text/duration.js";
+import { toActivities } from "./activities.js";
+import { lookUp } from "./followed.js";
+import { namePool } from "./name-pool.js";
+import { startReading } from "./reading.js";
+import type { SliceRead, SliceReader } from "./slice.js";
+
+/** A slice for the present. It adds what has ended since to the totals, and follows the rest. */
+export async function readOlderUnfinished(
+  { source, policyOf }: SliceReader,
+  older: Progress,
+  present: Progress,
+): Promise<SliceRead> {
+  const { readTo, watermark, lag, recountFrom } = present.position;
+  const reading = startReading(source, older.position, namePool(older.blocks, MAX_BLOCKS), readTo);
+  const before = [...older.position.followed.values()];
+  await source.batch(() => lookUp(reading, before));
+
+  const latest = new Map([...before, ...reading.changed].map((row) => [row.key, row]));
+  const rows = [...latest.values()].filter(({ unfinished }) => unfinished);
+  const slice = {
+    move: { readTo, watermark, lag, recountFrom, rows, addedRows: 0, summarized: false, dropped: [], ranges: [] },
+    names: new Map([...reading.blocks.values()].map(({ id, name }) => [id, name])),
+    activities: new Map(),
+    lateActivities: toActivities(reading.outcomes, HOUR, policyOf, () => false),
+    pooled: false,
+    endedEpisodes: new Map(),
+  };
+  return { slice, from: readTo, oddRows: 0 };
+}
