@@ -86,10 +86,14 @@ async function dayOfTicks(database, monitor) {
     ticks.push(await database.cost(tick));
     if (now % HOUR === 0) plains.push(await plain());
   }
-  session.release();
   if (!opened.has("Block3") || !opened.has("Block7")) throw new Error("The ticks missed a planted outage");
   const read = (await rowsRead(database)) - afterPlain - plains.length * (afterPlain - atStart);
-  return { ticks, plain: median(plains), read };
+
+  // Ticks use one server process, and the plain query as many as PostgreSQL gives it.
+  await session.run("SET max_parallel_workers_per_gather = 0");
+  const inOneProcess = median([await plain(), await plain(), await plain()]);
+  session.release(true);
+  return { ticks, plain: median(plains), inOneProcess, read };
 }
 
 /** A new deployment on a table that is already full. */
@@ -117,6 +121,7 @@ async function measure(url) {
     report(label, `${formatCount(time)} ms, ${(time / day.plain).toPrecision(3)}×`, time / day.plain, target);
   const [wholeDay, megabytes] = [day.ticks.reduce((a, b) => a + b), Math.max(day.megabytes, start.megabytes)];
   console.log(`${formatCount(count)} rows in the day: the plain GROUP BY takes ${formatCount(day.plain)} ms`);
+  report("the same without workers", `${formatCount(day.inOneProcess)} ms`);
   report("reads of each execution", (day.read / count).toFixed(1), day.read / count, TARGETS.reads);
   cost("a day of ticks", wholeDay, TARGETS.time);
   cost("the median tick", median(day.ticks));
