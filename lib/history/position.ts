@@ -188,7 +188,7 @@ export function tallyByBlock(rows: readonly TrackedRow[], earlier?: Range["block
   return blocks;
 }
 
-/** `next` begins where `range` ends. */
+/** `next` begins where `range` ends. What finishes after `readAt` counts as new, so it is the later of the two. */
 export function mergeRanges(range: Range, next: Range): Range {
   const blocks = new Map(range.blocks);
   for (const [id, tally] of next.blocks) blocks.set(id, addTallies(blocks.get(id), tally));

@@ -24,6 +24,7 @@ export async function remember(
   for await (const step of steps) {
     const isOlderDay = step.progress !== history;
     applySlice(history, step.slice, rulesOf, step.progress, isOlderDay ? newProfile : firstProfile);
+    if (step.endsLearning) finishLearning(history);
     if (!isOlderDay) onStep?.(step);
     [count, last] = [count + 1, step.slice];
   }
@@ -38,12 +39,11 @@ export async function remember(
 }
 
 function prepareCheckpoint(history: History, now: number): void {
-  const { learning, position, blocks, platform } = history;
+  const { position, blocks, platform } = history;
   if (history.isNew && position.readTo === now) {
     for (const { profile } of [platform, ...blocks.values()]) forgetEndedTrouble(profile, now);
     history.isNew = false;
   }
-  if (learning && learning.position.readTo >= learning.to) finishLearning(history);
   if (!history.isNew && !history.learning) history.pastEpisodes.clear();
   forgetRetiredBlocks(history);
   history.checkpointAt = now;

@@ -28,8 +28,8 @@ export function addAudience(audience: Audience, { users, labels, at }: Activity)
 }
 
 /** False while the block is known to have many users, so that the users of successes would add nothing. */
-export function wantsUsers({ users }: Audience, now: number): boolean {
-  return !isFullAndFresh(users, now, MANY_USERS);
+export function wantsUsers(audience: Audience | undefined, now: number): boolean {
+  return !isFullAndFresh(audience?.users ?? [], now, MANY_USERS);
 }
 
 function isFullAndFresh(seen: Seen, now: number, limit: number): boolean {

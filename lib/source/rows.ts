@@ -109,6 +109,7 @@ interface PageRequest {
   oneIn: number;
 }
 
+/** Rows with no id can share a key. Their order must be the same in every page, or `alike` would skip the wrong ones. */
 function pageStatement({ tables }: Reader, { added, filter, cursor, limit, oneIn }: PageRequest): Statement {
   const notRead = cursor ? `(added, row_key) >= (${timeLiteral(cursor.addedAt)}, ${cursor.key})` : "true";
   const sql = `
@@ -118,7 +119,7 @@ function pageStatement({ tables }: Reader, { added, filter, cursor, limit, oneIn
       FROM (
         SELECT * FROM (SELECT *, ${KEY} AS row_key FROM (${tables.executions(added)}) e) e
         WHERE ${filter?.sql ?? "true"} AND ${notRead}
-        ORDER BY added, row_key OFFSET ${cursor?.alike ?? 0} LIMIT ${limit}
+        ORDER BY added, row_key, state, failures, finished OFFSET ${cursor?.alike ?? 0} LIMIT ${limit}
       ) e OFFSET 0
     ) e`;
   return { sql, parameters: filter?.parameters ?? {}, settings: ONE_PROCESS };

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { DataApiError } from "../../lib/local/data-api.js";
 import { embeddedEngine } from "../../lib/local/sql-engine.js";
 import { memoryTable } from "../../lib/runtime/memory-table.js";
 import { DAY, MINUTE } from "../../lib/text/duration.js";
@@ -187,7 +188,14 @@ describe("the older days", () => {
   });
 
   it("of a large table are learned in steps, while the present is judged", async () => {
-    const table = await jobsTable(engine);
+    let refused = 0;
+    // The first look-up of the two long jobs fails, and the next tick must repeat it.
+    const before = ({ sql }) => {
+      if (/= ANY \('\{[^,]+,[^,]+\}'\)/.test(sql) && !sql.includes("(added >") && refused++ === 0) {
+        throw new DataApiError("DatabaseErrorException", "ERROR: permission denied for table plan");
+      }
+    };
+    const table = await jobsTable(engine, { api: { before } });
     await table.add(NIGHTLY);
     await table.add(
       "SELECT 'Busy', m, m, NULL FROM generate_series(1, 310000) n, LATERAL (SELECT -1500 - n / 110.0 AS m) t",
@@ -199,16 +207,28 @@ describe("the older days", () => {
     await table.tick(0);
     const [first, told] = [await table.history(), await table.episodes()];
     const isLearningAtFirst = first.learning !== undefined;
-    await table.tick(1, 6);
+    await table.tick(1, 7);
     const { learning, hourly } = await table.history();
     await table.tick(270, 810, 540);
 
     expect(told.map(({ name }) => name)).toContain("Broken");
+    expect(refused).toBeGreaterThan(1);
     expect([isLearningAtFirst, learning]).toEqual([true, undefined]);
     expect(hourly.startsAt).toBeLessThan(at(0) - 19 * DAY);
     expect(await table.remembered()).toEqual(await table.recount());
     expect(await table.episodes()).toContainEqual(expect.objectContaining({ name: "Nightly", rules: ["missed"] }));
   });
+});
+
+it("reads each of the rows that have no id and share a moment once, wherever a page ends", async () => {
+  const table = await jobsTable(engine, { withIds: false });
+  await table.add(`
+    SELECT 'A', -(n / 40) / 10.0, -(n / 40) / 10.0, CASE WHEN n % 3 = 0 THEN repeat('no ', 1000) END
+    FROM generate_series(1, 6000) n`);
+
+  await table.tick(0);
+
+  expect(await table.remembered()).toEqual(await table.recount());
 });
 
 it("begins anew for a changed source query, and counts nothing twice", async () => {

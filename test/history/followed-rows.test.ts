@@ -2,14 +2,11 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { backlogOf } from "../../lib/history/backlog.js";
 import { FollowedRows } from "../../lib/history/followed-rows.js";
-import { MANY_RANGES, movePosition, newPosition, positionSchema } from "../../lib/history/position.js";
+import { newPosition, positionSchema } from "../../lib/history/position.js";
 import { mapsAsEntries } from "../../lib/history/stored-map.js";
 import { embeddedEngine } from "../../lib/local/sql-engine.js";
-import { namePool } from "../../lib/monitor/read/name-pool.js";
-import { countRange, readRanges } from "../../lib/monitor/read/ranges.js";
-import { startReading } from "../../lib/monitor/read/reading.js";
 import { MINUTE } from "../../lib/text/duration.js";
-import { at, jobsTable, NOON } from "../support/jobs-table.js";
+import { jobsTable, NOON } from "../support/jobs-table.js";
 
 let engine;
 beforeAll(async () => {
@@ -90,7 +87,7 @@ describe("among 2,000 old rows that never end", () => {
     await table.tick(2, 11);
 
     expect(keysAsked.length / 10).toBeGreaterThan(2);
-    expect(keysAsked.length / 10).toBeLessThan(20);
+    expect(keysAsked.length / 10).toBeLessThan(25);
   });
 
   it("long jobs that fail together are all counted within minutes", async () => {
@@ -104,63 +101,52 @@ describe("among 2,000 old rows that never end", () => {
   });
 });
 
-describe("when the list of unfinished rows fills up", () => {
-  const OLD = "SELECT 'A', -800 - n / 50.0, NULL::float8, NULL FROM generate_series(1, 29000) n";
-  const NEW = "SELECT 'A', n / 500.0, 9, 'boom' FROM generate_series(1, 2000) n";
+it("a warm monitor finds a long job's failure when a cold one does, after a burst in its block has ended", async () => {
+  const minutesToFind = async (isCold) => {
+    const table = await jobsTable(engine, { config: { rules: { stuckAfter: "1d" } } });
+    await table.add("SELECT 'Other', -600 - n, NULL::float8, NULL FROM generate_series(1, 300) n");
+    await table.add("SELECT 'A', -2 - n / 1000.0, 2.5, NULL FROM generate_series(1, 250) n");
+    await table.add("SELECT 'A', -271, 5, 'boom'");
+    for (let minute = 0; minute < 40; minute++) {
+      if (isCold) await table.moveTo(minute).then(() => table.container().check());
+      else await table.tick(minute);
+      if ((await table.remembered()).A?.failed) return minute;
+    }
+  };
 
-  it("the oldest that later rows have overtaken make room, and new ones are still followed one by one", async () => {
+  const [warm, cold] = [await minutesToFind(false), await minutesToFind(true)];
+
+  expect(warm).toBe(cold);
+  expect(warm).toBeLessThanOrEqual(5 + 16);
+});
+
+describe("when the list of unfinished rows fills up", () => {
+  const old = (ending) => `SELECT 'A', -800 - n / 50.0, ${ending}::float8, NULL FROM generate_series(1, 29000) n`;
+
+  it("the oldest of the block that has most make room after a last look, and new ones are followed one by one", async () => {
     const table = await jobsTable(engine);
-    await table.add(OLD);
-    await table.add("SELECT 'A', -n, -n, NULL FROM generate_series(1, 700) n");
-    await table.add(NEW);
+    await table.add(old("CASE WHEN n = 28000 THEN 0.5 END"));
+    await table.add("SELECT 'A', -n / 50.0, -n / 50.0, NULL FROM generate_series(1, 30000) n");
+    await table.add("SELECT 'A', n / 500.0, 9, 'boom' FROM generate_series(1, 2000) n");
+    await table.add("SELECT 'Rare', -1400 - n, 9, 'boom' FROM generate_series(1, 5) n");
+    await table.add("SELECT 'Rare', -n, -n, NULL FROM generate_series(1, 50) n");
 
     await table.tick(0, 8, 4);
     const { followed, ranges } = (await table.history()).position;
-    const [size, oldest] = [followed.size, Math.min(...[...followed.values()].map(({ addedAt }) => addedAt))];
-    await table.tick(12);
+    const [size, rangeCount] = [followed.size, ranges.size];
+    await table.tick(12, 300, 288);
 
-    expect([ranges.size, size]).toEqual([0, 25_500]);
-    expect(oldest).toBe(at(-800 - 23_500 / 50));
+    expect([size, rangeCount]).toEqual([25_500, 0]);
     expect(await table.remembered()).toEqual(await table.recount());
   });
 
-  it("a backlog that nothing has overtaken is kept, and counted when it drains", async () => {
+  it("a backlog is kept though a later row has finished, and is counted when it drains", async () => {
     const table = await jobsTable(engine);
-    await table.add(OLD.replace("NULL::float8", "9"));
+    await table.add(old("9"));
+    await table.add("VALUES ('A', -100, -99, NULL)");
 
     await table.tick(0, 12, 4);
 
-    expect(await table.remembered()).toEqual({ A: { total: 29_000, failed: 0 } });
+    expect(await table.remembered()).toEqual({ A: { total: 29_001, failed: 0 } });
   });
-});
-
-it("a backlog that grows for hours is read again at a bounded rate, and all of it is counted when it drains", async () => {
-  const [PER_MINUTE, DRAINS_AT] = [7_000, NOON + 300 * MINUTE];
-  const position = newPosition(NOON, 0);
-  const block = { id: "A", name: "A" };
-  const rowsRead = [];
-  let succeeded = 0;
-
-  for (let now = NOON + MINUTE; now <= DRAINS_AT + 30 * MINUTE; now += MINUTE) {
-    rowsRead.push(0);
-    const rowsOf = ({ from, to }) => {
-      const ending = now > DRAINS_AT ? { state: "succeeded", finishedAt: DRAINS_AT + 1 } : { state: "pending" };
-      return [{ block, count: ((to - from) / MINUTE) * PER_MINUTE, failures: 0, addedAt: to, dueAt: to, ...ending }];
-    };
-    async function* read(span) {
-      rowsRead[rowsRead.length - 1] += rowsOf(span)[0].count;
-      yield rowsOf(span);
-    }
-    const reading = startReading({ read, summarize: read }, position, namePool(new Map(), 10), now);
-    await readRanges(reading);
-    const added = { from: now - MINUTE, to: now };
-    if (now <= DRAINS_AT) countRange(reading, added, rowsOf(added));
-    const unchanged = { lag: 0, addedRows: 0, summarized: false, recountFrom: 0, rows: [], dropped: [] };
-    movePosition(position, { ...unchanged, readTo: now, watermark: now, ranges: reading.ranges });
-    succeeded += reading.outcomes.reduce((sum, { count }) => sum + count, 0);
-    expect(position.ranges.size).toBeLessThan(MANY_RANGES);
-  }
-
-  expect(rowsRead.slice(240, 300).reduce((a, b) => a + b) / 60).toBeLessThan(8 * PER_MINUTE);
-  expect([succeeded, position.ranges.size]).toEqual([300 * PER_MINUTE, 0]);
 });

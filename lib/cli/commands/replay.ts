@@ -92,12 +92,12 @@ export function formatReplay({ message, pages, estimated }: Replay): string {
     .join("\n\n");
 }
 
-function row({ at, name, rules, summary, outcome, durationSeconds, cause }: Page): string[] {
+function row({ at, name, rules, summary, outcome, durationSeconds, cause, escalatedAt }: Page): string[] {
   const ending = { open: ", still open", no_traffic: ", went quiet", recovered: "", unwatched: "", notice: "" };
   return [
     formatTime(Date.parse(at)).replace(" UTC", ""),
     shorten(name, 40),
-    rules.join(", "),
+    [...rules, ...(escalatedAt ? ["later critical"] : [])].join(", "),
     summary.replace(" in the last ", " in "),
     `${formatDuration(durationSeconds * SECOND)}${ending[outcome]}`,
     shorten(cause?.pattern ?? "", 60),

@@ -16,12 +16,15 @@ import type { Outcome } from "./outcomes.js";
 /** These bound the size of a slice. */
 const MOST = { runs: 100, causes: 5, failingUsers: 10, otherUsers: 3 };
 
-/** `width` is a minute or, where the outcomes come from a summary and have no order, an hour. */
+/**
+ * `width` is a minute or, where the outcomes come from a summary and have no order, an hour. `withUsers` says which
+ * blocks' activities list their users even if nothing failed.
+ */
 export function toActivities(
   outcomes: Outcome[],
   width: number,
   policyOf: PolicyOf,
-  wantsUsers: (block: string) => boolean,
+  withUsers: (block: string) => boolean,
 ): Map<string, Activity[]> {
   outcomes.sort((a, b) => a.at - b.at);
   const activities = new Map<string, Activity[]>();
@@ -29,10 +32,9 @@ export function toActivities(
     const [first] = own;
     if (!first) continue;
     const policy = policyOf(first.execution.block);
-    const withUsers = wantsUsers(id);
     activities.set(
       id,
-      splitByPeriod(own, width).map((period) => toActivity(period, policy, withUsers)),
+      splitByPeriod(own, width).map((period) => toActivity(period, policy, withUsers(id))),
     );
   }
   return activities;

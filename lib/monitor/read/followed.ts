@@ -4,62 +4,70 @@ import type { TrackedRow } from "../../history/position.js";
 import { ownWords } from "../../redaction/redacted.js";
 import { HOUR, MINUTE } from "../../text/duration.js";
 import type { PolicyOf } from "../block-policy.js";
-import { giveUpAt, rowsToMakeRoom } from "./give-up.js";
+import { giveUpAt, type OverdueAt, rowsToMakeRoom } from "./give-up.js";
 import { collect, countRows, noteDeleted, type Reading } from "./reading.js";
 
 /** So few cost next to nothing, and are all read every time. */
 const FEW = 200;
 const YOUNG = 10 * MINUTE;
+/** A block with more than a few has each read this much less often: the first that is found failed brings the others. */
+const ONE_OF_MANY = 3;
 
-/** The followed rows to read in this check. Those that will not end are dropped. */
-export function dueRows(reading: Reading, blocks: Progress["blocks"], policyOf: PolicyOf): TrackedRow[] {
+export interface LookUps {
+  /** The followed rows to read in this check. */
+  due: TrackedRow[];
+  /** Of those: the ones to drop, unless they have changed. */
+  last: TrackedRow[];
+}
+
+export function planLookUps(reading: Reading, blocks: Progress["blocks"], policyOf: PolicyOf): LookUps {
   const { position, now, seen } = reading;
   const { followed, readTo: lastCheck } = position;
-  const overdueAt = ({ unfinished, block: id }: TrackedRow): number =>
+  const overdueAt: OverdueAt = ({ unfinished, block: id }) =>
     unfinished?.pending
       ? unfinished.dueAt + policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter
       : Infinity;
+  const dueAt = (row: TrackedRow, slower = 1): number =>
+    Math.min(nextTurnAt(row, lastCheck, slower), nextChangeAt(row, lastCheck, overdueAt), giveUpAt(row, overdueAt));
+  const isOneOfMany = ({ block }: TrackedRow): boolean => (followed.blocks.get(block)?.rows.size ?? 0) > FEW;
 
-  const due = followed.dueBy(now, (row) => {
-    const overdue = overdueAt(row);
-    const isOneOfMany = (followed.blocks.get(row.block)?.rows.size ?? 0) > FEW;
-    return Math.min(
-      nextTurnAt(row, lastCheck, isOneOfMany),
-      nextChangeAt(row, lastCheck, overdue),
-      giveUpAt(row, overdue),
-    );
-  });
-  const wanted = followed.size <= FEW ? [...followed.values()] : due;
-
-  const givenUp = wanted.filter((row) => now > giveUpAt(row, overdueAt(row)));
-  for (const { key, addedAt } of [...givenUp, ...rowsToMakeRoom(reading, blocks, overdueAt)]) {
-    if (seen.has(key) || addedAt > position.watermark) continue;
-    seen.add(key);
-    reading.dropped.push(key);
-  }
-  return wanted.filter(({ key }) => !seen.has(key));
+  const inTurn = followed.dueBy(now, dueAt).filter((row) => !isOneOfMany(row) || dueAt(row, ONE_OF_MANY) <= now);
+  const last = new Set([
+    ...inTurn.filter((row) => now > giveUpAt(row, overdueAt) && row.addedAt <= position.watermark),
+    ...rowsToMakeRoom(reading, (id) => blocks.get(id)?.profile, overdueAt),
+  ]);
+  const due = followed.size <= FEW ? followed.values() : new Set([...inTurn, ...last]);
+  return { due: [...due].filter(({ key }) => !seen.has(key)), last: [...last] };
 }
 
-/** Reads the rows of `due` that have not been read yet. */
-export async function readFollowedRows(reading: Reading, due: readonly TrackedRow[]): Promise<void> {
-  const { followed } = reading.position;
+/** Reads the due rows that did not come with the new ones. Returns how many it dropped. */
+export async function readFollowedRows(reading: Reading, { due, last }: LookUps): Promise<number> {
   await lookUp(reading, due);
+  await lookUp(reading, rowsThatMayHaveMoved(reading));
+  if (last.length === 0) return 0;
+  const changed = new Set(reading.changed.map(({ key }) => key));
+  const unchanged = last.filter(({ key }) => !changed.has(key));
+  for (const { key } of unchanged) reading.dropped.push(key);
+  return unchanged.length;
+}
 
-  // Where one old row has moved, its block's others may have: any of them in an outage, and in a backlog that drains the
-  // pending ones. Rows that wait for an input can be thousands, and one long job that succeeds says nothing of them.
+/**
+ * Where one old row has moved, its block's others may have: any of them in an outage, and in a backlog that drains the
+ * pending ones. Rows that wait for an input can be thousands, and one long job that succeeds says nothing of them.
+ */
+function rowsThatMayHaveMoved({ position: { followed }, changed, now }: Reading): TrackedRow[] {
   const [moving, failing] = [new Set<string>(), new Set<string>()];
-  for (const { key, block, addedAt, counted } of reading.changed) {
-    const before = reading.now - addedAt > YOUNG ? followed.get(key) : undefined;
+  for (const { key, block, addedAt, counted } of changed) {
+    const before = now - addedAt > YOUNG ? followed.get(key) : undefined;
     if (before) moving.add(block);
     if (before && counted[1] > before.counted[1]) failing.add(block);
   }
-  const others = [...moving].flatMap((block) => [...(followed.blocks.get(block)?.rows ?? [])]);
-  await lookUp(
-    reading,
-    others.filter(({ block, unfinished }) => failing.has(block) || unfinished?.pending || unfinished?.retrying),
-  );
+  return [...moving]
+    .flatMap((block) => [...(followed.blocks.get(block)?.rows ?? [])])
+    .filter(({ block, unfinished }) => failing.has(block) || unfinished?.pending || unfinished?.retrying);
 }
 
+/** Skips the rows that this read has seen. */
 export async function lookUp(reading: Reading, wanted: readonly TrackedRow[]): Promise<void> {
   const rows = wanted.filter(({ key }) => !reading.seen.has(key));
   if (rows.length === 0) return;
@@ -68,19 +76,16 @@ export async function lookUp(reading: Reading, wanted: readonly TrackedRow[]): P
 }
 
 /** A row must not be called overdue, nor a retry be missed, because of an old read. */
-function nextChangeAt({ unfinished }: TrackedRow, lastCheck: number, overdueAt: number): number {
-  const dueAt = unfinished?.dueAt ?? 0;
-  return Math.min(overdueAt > lastCheck ? overdueAt : Infinity, dueAt > lastCheck - MINUTE ? dueAt : Infinity);
+function nextChangeAt(row: TrackedRow, lastCheck: number, overdueAt: OverdueAt): number {
+  const [due, overdue] = [row.unfinished?.dueAt ?? 0, overdueAt(row)];
+  return Math.min(overdue > lastCheck ? overdue : Infinity, due > lastCheck - MINUTE ? due : Infinity);
 }
 
-/**
- * A row is read every sixth of its age, rounded down to a doubling. Where its block has many, half its age will do:
- * the first that is found failed brings all the others. Its key spreads the rows evenly over the checks.
- */
-function nextTurnAt({ key, addedAt }: TrackedRow, lastCheck: number, isOneOfMany: boolean): number {
+/** A row is read every sixth of its age, rounded down to a doubling. Its key spreads the rows evenly over the checks. */
+function nextTurnAt({ key, addedAt }: TrackedRow, lastCheck: number, slower: number): number {
   const age = lastCheck - addedAt;
   if (age < YOUNG) return lastCheck;
-  const longest = isOneOfMany ? age / 2 : Math.min(age / 6, age < 6 * HOUR ? 2 * YOUNG : Infinity);
+  const longest = slower * Math.min(age / 6, age < 6 * HOUR ? 2 * YOUNG : Infinity);
   const interval = MINUTE * 2 ** Math.floor(Math.log2(longest / MINUTE));
   return (Math.floor((lastCheck + key) / interval) + 1) * interval - key;
 }

@@ -1,6 +1,7 @@
 /** Decides which unfinished rows to follow no longer. Most job tables have some that never end. */
-import type { RememberedBlock } from "../../history/history.js";
 import { MAX_FOLLOWED, type TrackedRow } from "../../history/position.js";
+import { hoursOf } from "../../rules/daily.js";
+import type { Profile } from "../../rules/profile.js";
 import { DAY, HOUR } from "../../text/duration.js";
 import type { Reading } from "./reading.js";
 
@@ -9,34 +10,54 @@ const GIVE_UP_AFTER = { overdue: 7 * DAY, added: 30 * DAY };
 /** When the list is nearly full. `stuck` learns from half a day of pending rows what share is usually abandoned. */
 const MAKE_ROOM_AFTER = { overdue: DAY, pending: 12 * HOUR, waiting: HOUR };
 const NEARLY_FULL = 0.9 * MAX_FOLLOWED;
-const WITH_ROOM = 0.85 * MAX_FOLLOWED;
+export const FOLLOWED_WITH_ROOM = 0.85 * MAX_FOLLOWED;
 
-export function giveUpAt({ addedAt }: TrackedRow, overdueAt: number): number {
-  return Math.min(overdueAt + GIVE_UP_AFTER.overdue, addedAt + GIVE_UP_AFTER.added);
+export type OverdueAt = (row: TrackedRow) => number;
+
+export function giveUpAt(row: TrackedRow, overdueAt: OverdueAt): number {
+  return Math.min(overdueAt(row) + GIVE_UP_AFTER.overdue, row.addedAt + GIVE_UP_AFTER.added);
 }
 
 /**
- * The oldest rows that seem abandoned, if the list is nearly full. Otherwise they would keep it full, and each new
- * unfinished row would be followed by reading its whole time range again.
+ * Rows that seem abandoned, if the list is nearly full. Otherwise they would keep it full, and each new unfinished row
+ * would be followed by reading its whole time range again. The long overdue go first, then the oldest of the blocks
+ * that have most.
  */
 export function rowsToMakeRoom(
   { position, now }: Reading,
-  blocks: ReadonlyMap<string, RememberedBlock>,
-  overdueAt: (row: TrackedRow) => number,
+  profileOf: (block: string) => Profile | undefined,
+  overdueAt: OverdueAt,
 ): TrackedRow[] {
   const { followed, recountFrom } = position;
   if (followed.size < NEARLY_FULL) return [];
-  const isAbandoned = (row: TrackedRow): boolean => {
-    // The recount of its hour would take it for a late row.
-    if (row.addedAt > recountFrom) return false;
-    const since = idleSince(row);
-    // A backlog is not abandoned, however old: nothing that was added after it has finished.
-    const isOvertaken = (blocks.get(row.block)?.profile.cadence.lastAddedAt ?? 0) > since + HOUR / 2;
-    const patience = MAKE_ROOM_AFTER[row.unfinished?.pending ? "pending" : "waiting"];
-    return (isOvertaken && now > since + patience) || now > overdueAt(row) + MAKE_ROOM_AFTER.overdue;
+  const candidates: { row: TrackedRow; rank: number }[] = [];
+  for (const [block, { rows }] of followed.blocks) {
+    const isOvertaken = overtakenTest(profileOf(block), rows.size, now);
+    const newestFirst = [...rows].sort((a, b) => idleSince(b) - idleSince(a) || a.key - b.key);
+    for (const [newerRows, row] of newestFirst.entries()) {
+      // The recount of its hour would take it for a late row.
+      if (row.addedAt > recountFrom) continue;
+      const isOld = now > idleSince(row) + MAKE_ROOM_AFTER[row.unfinished?.pending ? "pending" : "waiting"];
+      if (now > overdueAt(row) + MAKE_ROOM_AFTER.overdue) candidates.push({ row, rank: followed.size + newerRows });
+      else if (isOld && isOvertaken(idleSince(row))) candidates.push({ row, rank: newerRows });
+    }
+  }
+  candidates.sort((a, b) => b.rank - a.rank || a.row.key - b.row.key);
+  return candidates.slice(0, followed.size - FOLLOWED_WITH_ROOM).map(({ row }) => row);
+}
+
+/** Whether later rows have finished, and more of them since a time than the block has unfinished. Not so in a backlog. */
+function overtakenTest(profile: Profile | undefined, unfinished: number, now: number): (since: number) => boolean {
+  if (!profile) return () => false;
+  let sum = 0;
+  const finishedWithin = hoursOf(profile.day, now).map(({ total }) => {
+    sum += total;
+    return sum;
+  });
+  return (since) => {
+    const finished = finishedWithin[Math.floor((now - since) / HOUR)] ?? (sum * (now - since)) / DAY;
+    return profile.cadence.lastAddedAt > since + HOUR / 2 && finished > unfinished;
   };
-  const abandoned = [...followed.values()].filter(isAbandoned);
-  return abandoned.sort((a, b) => idleSince(a) - idleSince(b)).slice(0, followed.size - WITH_ROOM);
 }
 
 function idleSince({ addedAt, unfinished }: TrackedRow): number {

@@ -3,11 +3,15 @@ import { MAX_BLOCKS, type Progress } from "../../history/history.js";
 import { HOUR } from "../../text/duration.js";
 import { toActivities } from "./activities.js";
 import { lookUp } from "./followed.js";
+import { FOLLOWED_WITH_ROOM } from "./give-up.js";
 import { namePool } from "./name-pool.js";
 import { startReading } from "./reading.js";
 import type { SliceRead, SliceReader } from "./slice.js";
 
-/** A slice for the present. It adds what has ended since to the totals, and follows the rest. */
+/**
+ * A slice for the present. It adds what has ended since to the totals, and follows the newest of the rest. Ranges are
+ * left out: reading them all again could take longer than a tick.
+ */
 export async function readOlderUnfinished(
   { source, policyOf }: SliceReader,
   older: Progress,
@@ -19,7 +23,8 @@ export async function readOlderUnfinished(
   await source.batch(() => lookUp(reading, before));
 
   const latest = new Map([...before, ...reading.changed].map((row) => [row.key, row]));
-  const rows = [...latest.values()].filter(({ unfinished }) => unfinished);
+  const unfinished = [...latest.values()].filter((row) => row.unfinished).sort((a, b) => b.addedAt - a.addedAt);
+  const rows = unfinished.slice(0, Math.max(0, FOLLOWED_WITH_ROOM - present.position.followed.size));
   const slice = {
     move: { readTo, watermark, lag, recountFrom, rows, addedRows: 0, summarized: false, dropped: [], ranges: [] },
     names: new Map([...reading.blocks.values()].map(({ id, name }) => [id, name])),
@@ -28,5 +33,5 @@ export async function readOlderUnfinished(
     pooled: false,
     endedEpisodes: new Map(),
   };
-  return { slice, from: readTo, oddRows: 0 };
+  return { slice, from: readTo, oddRows: 0, givenUp: unfinished.length - rows.length };
 }

@@ -8,9 +8,10 @@ import { addOutcomes, collect, type Reading } from "./reading.js";
 
 /** Besides those in which work is finishing. */
 const IDLE_RANGES_A_CHECK = 2;
-/** A backlog means that the platform is in trouble, and the monitor must not add to it. */
 const IDLE_ROWS_A_MINUTE = 10_000;
-const MOST_A_CHECK = { ranges: 10, rows: 200_000 };
+const MAX_RANGES_A_CHECK = 10;
+/** With fewer of a block's rows unfinished, they are abandoned ones, and there is no oldest end to watch. */
+const BACKLOG = { rows: 100, share: 0.1 };
 const MAX_ROWS_ONE_BY_ONE = 20_000;
 const GIVE_UP_AFTER = 7 * DAY;
 
@@ -22,13 +23,12 @@ export async function readRanges(reading: Reading): Promise<void> {
   const due = dueRanges(oldestFirst, now);
 
   let hasMoved = reading.changed.some(({ addedAt }) => addedAt <= (oldestFirst[0]?.from ?? 0));
-  const left = { ...MOST_A_CHECK };
+  let left = MAX_RANGES_A_CHECK;
   const unread: Range[] = [];
   for (const range of oldestFirst) {
     if (now - range.changedAt > GIVE_UP_AFTER) {
       drop(reading, range);
-    } else if ((hasMoved || due.has(range)) && left.ranges-- > 0 && left.rows > 0) {
-      left.rows -= rowsIn(range);
+    } else if ((hasMoved || due.has(range)) && left-- > 0) {
       hasMoved = await readRange(reading, range);
     } else {
       unread.push(range);
@@ -38,16 +38,25 @@ export async function readRanges(reading: Reading): Promise<void> {
 }
 
 function dueRanges(oldestFirst: readonly Range[], now: number): Set<Range> {
+  const ready = oldestFirst.filter((range) => now - range.readAt >= intervalOf(range, now));
+  const moving = ready.filter(({ changedAt, readAt }) => changedAt === readAt);
+  const oldestBacklog = ready.find(isBacklog);
+  // However many rows the ranges hold, reading the idle ones must not add to the platform's trouble.
   const allRows = oldestFirst.reduce((sum, range) => sum + rowsIn(range), 0);
-  const isReady = ({ changedAt, readAt }: Range, rows: number): boolean => {
-    const idle = now - changedAt;
-    const interval = Math.min(idle / 4, idle < DAY ? 10 * MINUTE : HOUR);
-    return now - readAt >= Math.max(interval, Math.floor(rows / IDLE_ROWS_A_MINUTE) * MINUTE);
-  };
-  const idle = oldestFirst.filter((range) => isReady(range, allRows)).sort((a, b) => a.readAt - b.readAt);
-  const moving = oldestFirst.filter(({ changedAt, readAt }) => changedAt === readAt);
-  const oldest = oldestFirst.find((range) => isReady(range, rowsIn(range)));
-  return new Set([...(oldest ? [oldest] : []), ...moving, ...idle.slice(0, IDLE_RANGES_A_CHECK)]);
+  const idle = ready.filter(({ readAt }) => now - readAt >= Math.floor(allRows / IDLE_ROWS_A_MINUTE) * MINUTE);
+  const longestUnread = idle.sort((a, b) => a.readAt - b.readAt).slice(0, IDLE_RANGES_A_CHECK);
+  return new Set([...(oldestBacklog ? [oldestBacklog] : []), ...moving, ...longestUnread]);
+}
+
+function intervalOf({ changedAt }: Range, now: number): number {
+  const idle = now - changedAt;
+  return Math.min(idle / 4, idle < DAY ? 10 * MINUTE : HOUR);
+}
+
+function isBacklog({ blocks }: Range): boolean {
+  return [...blocks.values()].some(
+    ({ rows, unfinished }) => (unfinished?.rows ?? 0) >= Math.max(BACKLOG.rows, BACKLOG.share * rows),
+  );
 }
 
 function mergeSmallest(reading: Reading, oldestFirst: readonly Range[]): void {

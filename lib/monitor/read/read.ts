@@ -45,6 +45,8 @@ const LONG_PAUSE = HOUR + MINUTE;
 export interface Step extends SliceRead {
   /** What the slice continues: the history itself, or its `learning`. */
   progress: Progress;
+  /** With this step, the older days have been read. */
+  endsLearning?: boolean;
 }
 
 export interface News {
@@ -82,6 +84,7 @@ export async function read(
       const to = skipTo ?? Math.min(now, position.readTo + stepWidth(position));
       const step = await readSlice(reader, history, to, to === now ? "present" : skipTo ? "unrated" : "past");
       if (step.slice.move.readTo === now) step.slice.endedEpisodes = newlyEndedEpisodes(history, episodes);
+      if (step.givenUp > 0) telemetry.log("info", "Stopped following rows that do not finish", { rows: step.givenUp });
       yield { ...step, progress: history };
       skipTo = undefined;
     } while (position.readTo < now && clock.now() < deadline);
@@ -100,7 +103,7 @@ export async function read(
       yield { ...step, progress: learning };
     }
     if (position.readTo >= learning.to)
-      yield { ...(await readOlderUnfinished(reader, learning, history)), progress: history };
+      yield { ...(await readOlderUnfinished(reader, learning, history)), progress: history, endsLearning: true };
   }
 
   async function* steps(): AsyncGenerator<Step> {

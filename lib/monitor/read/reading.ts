@@ -16,7 +16,7 @@ export interface Reading {
   readonly blocks: Map<string, Block>;
   readonly outcomes: Outcome[];
   readonly lateOutcomes: Outcome[];
-  /** The keys of the rows that have been read, changed or not, or dropped. */
+  /** The keys of the rows that have been read, changed or not. */
   readonly seen: Set<number>;
   readonly changed: TrackedRow[];
   readonly dropped: number[];
@@ -49,7 +49,7 @@ export async function collect(reading: Reading, pages: AsyncIterable<Execution[]
 export function addOutcomes(reading: Reading, outcomes: readonly Outcome[], isEvidence = true): void {
   for (const outcome of outcomes) {
     (isEvidence ? reading.outcomes : reading.lateOutcomes).push(outcome);
-    if (outcome.execution.hasOddTime) reading.oddRows += outcome.count;
+    if (outcome.execution.hasOddTime) reading.oddRows += Math.min(outcome.count, outcome.execution.count);
   }
 }
 

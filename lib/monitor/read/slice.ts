@@ -7,7 +7,7 @@ import { type Checksum, isFinished, type Source, type Span } from "../../source/
 import { DAY, HOUR, MINUTE, SECOND } from "../../text/duration.js";
 import type { PolicyOf } from "../block-policy.js";
 import { toActivities } from "./activities.js";
-import { dueRows, readFollowedRows } from "./followed.js";
+import { planLookUps, readFollowedRows } from "./followed.js";
 import { readLateRows } from "./late.js";
 import { namePool } from "./name-pool.js";
 import { latestOutcomes, likelyFinish, tallyOf } from "./outcomes.js";
@@ -34,6 +34,8 @@ export interface SliceRead {
   /** Where the position stood before. */
   from: number;
   oddRows: number;
+  /** The unfinished rows that are followed no longer. */
+  givenUp: number;
 }
 
 /**
@@ -60,20 +62,18 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
   const reading = startReading(source, position, namePool(blocks, MAX_BLOCKS), span.to);
   if (isBulkCommit) await readTrailingSummary(reading, trailing);
   else if (!isSame(earlier, position.checksum)) await readTrailingRows(reading, trailing);
-  const due = dueRows(reading, blocks, policyOf);
+  const lookUps = planLookUps(reading, blocks, policyOf);
   if (summarized) await readSummary(reading, span);
-  else if (rows > 0) await readNewRows(reading, span, period === "unrated" ? [] : due);
+  // The outcomes of followed rows are evidence in any case, so they are kept apart from those of an unrated span.
+  else if (rows > 0) await readNewRows(reading, span, period === "unrated" ? [] : lookUps.due);
   if (period === "unrated") addOutcomes(reading, reading.outcomes.splice(0), false);
-  await readFollowedRows(reading, due);
+  const givenUp = await readFollowedRows(reading, lookUps);
   await readRanges(reading);
   const recountFrom = await readLateRows(reading);
 
   const lag = nextLag(reading, (await source.traits()).lateBy, reader.lookback);
   const renamed = [...reading.blocks.values()].filter(({ id, name }) => blocks.get(id)?.name !== name);
-  const lacksUsers = (id: string): boolean => {
-    const audience = blocks.get(id)?.profile.audience;
-    return !audience || wantsUsers(audience, span.to);
-  };
+  const withUsers = (id: string): boolean => wantsUsers(blocks.get(id)?.profile.audience, span.to);
   const slice: Slice = {
     move: {
       readTo: span.to,
@@ -87,12 +87,12 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
       ranges: reading.ranges,
     },
     names: new Map(renamed.map(({ id, name }) => [id, name])),
-    activities: toActivities(reading.outcomes, summarized ? HOUR : MINUTE, policyOf, lacksUsers),
+    activities: toActivities(reading.outcomes, summarized ? HOUR : MINUTE, policyOf, withUsers),
     lateActivities: toActivities(reading.lateOutcomes, HOUR, policyOf, () => false),
     pooled: reading.pool.hasPooled,
     endedEpisodes: new Map(),
   };
-  return { slice, from: span.from, oddRows: reading.oddRows };
+  return { slice, from: span.from, oddRows: reading.oddRows, givenUp };
 }
 
 function isSame(a: Checksum, b: Checksum): boolean {

@@ -1,0 +1,61 @@
+import { expect, it } from "vitest";
+import { MANY_RANGES, movePosition, newPosition } from "../../lib/history/position.js";
+import { namePool } from "../../lib/monitor/read/name-pool.js";
+import { countRange, readRanges } from "../../lib/monitor/read/ranges.js";
+import { startReading } from "../../lib/monitor/read/reading.js";
+import { MINUTE } from "../../lib/text/duration.js";
+import { at, NOON } from "../support/jobs-table.js";
+
+/** Rows are added for some minutes, and a share of them stays unfinished until `drainsAt`. Gives each tick's figures. */
+async function follow({ perMinute, addedFor, share = 1, drainsAt, ticks }) {
+  const position = newPosition(NOON, 0);
+  const figures = [];
+  for (let minute = 1; minute <= ticks; minute++) {
+    const now = at(minute);
+    let rowsRead = 0;
+    const rowsOf = ({ from, to }) => {
+      const count = ((to - from) / MINUTE) * perMinute;
+      const row = { block: { id: "A", name: "A" }, failures: 0, addedAt: to, dueAt: to };
+      const ending = minute > drainsAt ? { state: "succeeded", finishedAt: at(drainsAt) + 1 } : { state: "pending" };
+      const others = { ...row, count: count * (1 - share), state: "succeeded", finishedAt: from };
+      return [{ ...row, count: count * share, ...ending }, others];
+    };
+    async function* read(span) {
+      rowsRead += ((span.to - span.from) / MINUTE) * perMinute;
+      yield rowsOf(span);
+    }
+
+    const reading = startReading({ read, summarize: read }, position, namePool(new Map(), 10), now);
+    await readRanges(reading);
+    const added = { from: now - MINUTE, to: now };
+    if (minute <= addedFor) countRange(reading, added, rowsOf(added));
+    const unchanged = { lag: 0, addedRows: 0, summarized: false, recountFrom: 0, rows: [], dropped: [] };
+    movePosition(position, { ...unchanged, readTo: now, watermark: now, ranges: reading.ranges });
+    figures.push({ rowsRead, counted: sum(reading.outcomes, "count"), ranges: position.ranges.size });
+  }
+  return figures;
+}
+const sum = (list, field) => list.reduce((total, one) => total + one[field], 0);
+
+it("a backlog that grows for hours is read again at a bounded rate, and is all counted when it drains", async () => {
+  const ticks = await follow({ perMinute: 7_000, addedFor: 300, drainsAt: 300, ticks: 330 });
+
+  expect(Math.max(...ticks.map(({ ranges }) => ranges))).toBeLessThan(MANY_RANGES);
+  expect(sum(ticks.slice(240, 300), "rowsRead") / 60).toBeLessThan(8 * 7_000);
+  expect([sum(ticks, "counted"), ticks.at(-1).ranges]).toEqual([300 * 7_000, 0]);
+});
+
+it.each([
+  [4, 2],
+  [90, 10],
+])("a million rows added at once that drain at minute %i are counted within %i minutes", async (drainsAt, within) => {
+  const ticks = await follow({ perMinute: 1_000_000, addedFor: 1, drainsAt, ticks: drainsAt + within });
+
+  expect(sum(ticks, "counted")).toBe(1_000_000);
+});
+
+it("ranges with only a few abandoned rows are read again at about 10,000 rows a minute", async () => {
+  const ticks = await follow({ perMinute: 500_000, addedFor: 4, share: 1 / 64, drainsAt: Infinity, ticks: 610 });
+
+  expect(sum(ticks.slice(10), "rowsRead") / 600).toBeCloseTo(10_000, -3);
+});
