@@ -4,6 +4,8 @@ import type { Position, TrackedRow } from "./position.js";
 
 const MAX_OVERDUE_TIMES = 1_000;
 
+type Rows = Pick<TrackedRow, "unfinished" | "addedAt">;
+
 interface Summed {
   backlog: Backlog;
   /** It holds from the time that rows due before `from` are overdue, until one due at `to` is. */
@@ -17,13 +19,12 @@ const kept = new WeakMap<BlockRows, Summed & { changes: number }>();
 export function backlogOf(position: Position, block: string, stuckAfter: number): Backlog | undefined {
   const overdueBefore = position.readTo - stuckAfter;
   const followed = position.followed.blocks.get(block);
-  if (position.ranges.size > 0) {
-    const inRanges = [...position.ranges.values()].flatMap(({ blocks, to }) => {
-      const unfinished = blocks.get(block)?.unfinished;
-      return unfinished ? [{ unfinished, addedAt: to }] : [];
-    });
-    if (inRanges.length > 0) return sumUp([...(followed?.rows ?? []), ...inRanges], overdueBefore).backlog;
+  const inRanges: Rows[] = [];
+  for (const { blocks, to } of position.ranges.values()) {
+    const unfinished = blocks.get(block)?.unfinished;
+    if (unfinished) inRanges.push({ unfinished, addedAt: to });
   }
+  if (inRanges.length > 0) return sumUp([...(followed?.rows ?? []), ...inRanges], overdueBefore).backlog;
   if (!followed) return undefined;
 
   const known = kept.get(followed);
@@ -34,7 +35,7 @@ export function backlogOf(position: Position, block: string, stuckAfter: number)
   return backlog;
 }
 
-function sumUp(rows: Iterable<Pick<TrackedRow, "unfinished" | "addedAt">>, overdueBefore: number): Summed {
+function sumUp(rows: Iterable<Rows>, overdueBefore: number): Summed {
   const backlog: Backlog = { overdue: 0, overdueSince: [], retrying: 0, addedAt: 0 };
   const { overdueSince } = backlog;
   let to = Infinity;

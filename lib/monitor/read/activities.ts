@@ -32,9 +32,10 @@ export function toActivities(
     const [first] = own;
     if (!first) continue;
     const policy = policyOf(first.execution.block);
+    const listsUsers = withUsers(id);
     activities.set(
       id,
-      splitByPeriod(own, width).map((period) => toActivity(period, policy, withUsers(id))),
+      splitByPeriod(own, width).map((period) => toActivity(period, policy, listsUsers)),
     );
   }
   return activities;

@@ -5,7 +5,7 @@ import { ownWords } from "../../redaction/redacted.js";
 import { HOUR, MINUTE } from "../../text/duration.js";
 import type { PolicyOf } from "../block-policy.js";
 import { giveUpAt, type OverdueAt, rowsToMakeRoom } from "./give-up.js";
-import { collect, countRows, noteDeleted, type Reading } from "./reading.js";
+import { countPages, type Reading } from "./reading.js";
 
 /** So few cost next to nothing, and are all read every time. */
 const FEW = 200;
@@ -70,9 +70,7 @@ function rowsThatMayHaveMoved({ position: { followed }, changed, now }: Reading)
 /** Skips the rows that this read has seen. */
 export async function lookUp(reading: Reading, wanted: readonly TrackedRow[]): Promise<void> {
   const rows = wanted.filter(({ key }) => !reading.seen.has(key));
-  if (rows.length === 0) return;
-  countRows(reading, await collect(reading, reading.source.lookUp(rows)));
-  noteDeleted(reading, rows);
+  if (rows.length > 0) await countPages(reading, reading.source.lookUp(rows), rows);
 }
 
 /** A row must not be called overdue, nor a retry be missed, because of an old read. */

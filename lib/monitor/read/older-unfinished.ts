@@ -33,5 +33,5 @@ export async function readOlderUnfinished(
     pooled: false,
     endedEpisodes: new Map(),
   };
-  return { slice, from: readTo, oddRows: 0, givenUp: unfinished.length - rows.length };
+  return { slice, from: readTo, oddRows: 0 };
 }

@@ -84,7 +84,7 @@ export async function read(
       const to = skipTo ?? Math.min(now, position.readTo + stepWidth(position));
       const step = await readSlice(reader, history, to, to === now ? "present" : skipTo ? "unrated" : "past");
       if (step.slice.move.readTo === now) step.slice.endedEpisodes = newlyEndedEpisodes(history, episodes);
-      if (step.givenUp > 0) telemetry.log("info", "Stopped following rows that do not finish", { rows: step.givenUp });
+      if (step.givenUp) telemetry.log("info", "Stopped following rows that do not finish", { rows: step.givenUp });
       yield { ...step, progress: history };
       skipTo = undefined;
     } while (position.readTo < now && clock.now() < deadline);

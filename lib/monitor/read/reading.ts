@@ -99,9 +99,14 @@ function isSame(a: TrackedRow, b: TrackedRow): boolean {
   );
 }
 
-/** Notes the rows that were read again and not found. Their outcomes, if any, will never be known. */
-export function noteDeleted(reading: Reading, wanted: Iterable<TrackedRow>): void {
-  for (const row of wanted) {
+/** Counts the pages' rows. Of `expected`, those not among them were deleted: their outcomes will never be known. */
+export async function countPages(
+  reading: Reading,
+  pages: AsyncIterable<Execution[]>,
+  expected: Iterable<TrackedRow>,
+): Promise<void> {
+  countRows(reading, await collect(reading, pages));
+  for (const row of expected) {
     if (reading.seen.has(row.key) || row.rows === 0) continue;
     reading.seen.add(row.key);
     reading.changed.push({ ...row, rows: 0, unfinished: undefined });

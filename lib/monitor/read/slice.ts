@@ -1,6 +1,6 @@
 /** One read: from where the position stands up to a time. */
 import { MAX_BLOCKS, type Progress } from "../../history/history.js";
-import { MAX_FOLLOWED, type Position, type TrackedRow, tallyByBlock } from "../../history/position.js";
+import { MAX_FOLLOWED, type Position, tallyByBlock } from "../../history/position.js";
 import type { Slice } from "../../history/slice.js";
 import { wantsUsers } from "../../rules/audience.js";
 import { type Checksum, isFinished, type Source, type Span } from "../../source/source.js";
@@ -12,7 +12,7 @@ import { readLateRows } from "./late.js";
 import { namePool } from "./name-pool.js";
 import { latestOutcomes, likelyFinish, tallyOf } from "./outcomes.js";
 import { countRange, readRanges } from "./ranges.js";
-import { addOutcomes, collect, countRows, noteDeleted, type Reading, startReading } from "./reading.js";
+import { addOutcomes, collect, countPages, countRows, type Reading, startReading } from "./reading.js";
 
 /** More new rows than this are summed in SQL, and not read one by one. */
 export const MAX_ROWS = 30_000;
@@ -35,7 +35,7 @@ export interface SliceRead {
   from: number;
   oddRows: number;
   /** The unfinished rows that are followed no longer. */
-  givenUp: number;
+  givenUp?: number;
 }
 
 /**
@@ -63,9 +63,10 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
   if (isBulkCommit) await readTrailingSummary(reading, trailing);
   else if (!isSame(earlier, position.checksum)) await readTrailingRows(reading, trailing);
   const lookUps = planLookUps(reading, blocks, policyOf);
-  if (summarized) await readSummary(reading, span);
   // The outcomes of followed rows are evidence in any case, so they are kept apart from those of an unrated span.
-  else if (rows > 0) await readNewRows(reading, span, period === "unrated" ? [] : lookUps.due);
+  const again = period === "unrated" ? [] : lookUps.due;
+  if (summarized) await readSummary(reading, span);
+  else if (rows > 0) await countPages(reading, source.read(span, again), again);
   if (period === "unrated") addOutcomes(reading, reading.outcomes.splice(0), false);
   const givenUp = await readFollowedRows(reading, lookUps);
   await readRanges(reading);
@@ -99,16 +100,9 @@ function isSame(a: Checksum, b: Checksum): boolean {
   return a.rows === b.rows && a.sum === b.sum;
 }
 
-async function readNewRows(reading: Reading, span: Span, again: readonly TrackedRow[]): Promise<void> {
-  countRows(reading, await collect(reading, reading.source.read(span, again)));
-  noteDeleted(reading, again);
-}
-
 /** Since the last read, a row after the watermark has been committed or deleted. */
-async function readTrailingRows(reading: Reading, trailing: Span): Promise<void> {
-  const { source, position } = reading;
-  countRows(reading, await collect(reading, source.read(trailing)));
-  noteDeleted(reading, position.finished.values());
+function readTrailingRows(reading: Reading, trailing: Span): Promise<void> {
+  return countPages(reading, reading.source.read(trailing), reading.position.finished.values());
 }
 
 /** So many rows were committed at once that the whole span is followed by its counts from now on. */
