@@ -1,10 +1,11 @@
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { backlogOf } from "../../lib/history/backlog.js";
 import { FollowedRows } from "../../lib/history/followed-rows.js";
 import { newPosition, positionSchema } from "../../lib/history/position.js";
 import { mapsAsEntries } from "../../lib/history/stored-map.js";
 import { embeddedEngine } from "../../lib/local/sql-engine.js";
+import { NO_TELEMETRY } from "../../lib/runtime/host.js";
 import { MINUTE } from "../../lib/text/duration.js";
 import { jobsTable, NOON } from "../support/jobs-table.js";
 
@@ -148,5 +149,21 @@ describe("when the list of unfinished rows fills up", () => {
     await table.tick(0, 12, 4);
 
     expect(await table.remembered()).toEqual({ A: { total: 29_001, failed: 0 } });
+  });
+
+  it("the older days' rows that find no room are counted in a log line", async () => {
+    const table = await jobsTable(engine);
+    await table.add("SELECT 'A', -1500 - n / 50.0, NULL::float8, NULL FROM generate_series(1, 26000) n");
+    await table.add(
+      "SELECT 'A', m, m, NULL FROM generate_series(1, 280000) n, LATERAL (SELECT -1500 - n / 110.0 AS m) t",
+    );
+    const log = vi.fn();
+    const monitor = table.container(undefined, { telemetry: { ...NO_TELEMETRY, log } });
+
+    for (let minute = 0; minute <= 5; minute++) await table.moveTo(minute).then(monitor.check);
+
+    expect(log.mock.calls.filter(([, text]) => text.includes("unfinished rows"))).toEqual([
+      ["warn", expect.stringContaining("totals will lack"), { rows: 500 }],
+    ]);
   });
 });

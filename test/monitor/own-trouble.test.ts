@@ -104,6 +104,18 @@ it.each(["infinity", "-infinity", "9999-12-31"])(
   },
 );
 
+it("reports a row with an odd finish time once, however many of its attempts failed", async () => {
+  const query = `SELECT id, name, added_at, error, finished_at, 'failed' AS outcome, 3 AS attempts
+    FROM plan WHERE added <= (TABLE clock)`;
+  const table = await jobsTable(engine, { config: { source: { type: "sql", query } } });
+  await table.add("VALUES ('Writer', 0.5, 0.5, 'boom', 'infinity'::timestamptz)", "finished_at");
+
+  const { blocks, message } = await table.tick(0, 1);
+
+  expect(blocks).toMatchObject([{ name: "Writer", failed: 3 }]);
+  expect(message).toContain("1 row has an odd finish time");
+});
+
 it("names an ignore pattern that is too slow, and ignores nothing by it", async () => {
   const pattern = "^(\\w+\\s?)+quota$";
   const table = await jobsTable(engine, { config: { rules: { ignore: [{ pattern }] } } });

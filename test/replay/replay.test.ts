@@ -77,6 +77,20 @@ describe("a replay", () => {
     expect(await platform.monitor({ action: "status" })).toMatchObject({ episodes: [], history: [] });
   });
 
+  it("says when a warning later became critical", async () => {
+    const platform = await platformWith([
+      flow({ from: -180, to: 5, failing: 0.01 }),
+      flow({ from: 5, to: 25, failing: 0.25 }),
+      flow({ from: 25, to: 40, failing: 1 }),
+    ]);
+
+    const [rise, whole] = [await replayOn(platform, 0, 25), await replayOn(platform, 0, 40)];
+
+    expect(whole.pages).toMatchObject([{ severity: "warning", escalatedAt: expect.any(String) }]);
+    expect(formatReplay(whole)).toMatch(/Writer +regression, later critical/);
+    expect(formatReplay(rise)).toMatch(/Writer +regression {2}/);
+  });
+
   it("goes by the monitor's own rules, unless it is given others", async () => {
     const platform = await platformWith(outage({ users: 2 }), { rules: { minUsers: 50 } });
     const count = async (config?) => (await replayOn(platform, 0, 30, config)).pages.length;

@@ -33,5 +33,8 @@ export async function readOlderUnfinished(
     pooled: false,
     endedEpisodes: new Map(),
   };
-  return { slice, from: readTo, oddRows: 0 };
+  const inRanges = [...older.position.ranges.values()].flatMap(({ blocks }) => [...blocks.values()]);
+  const leftOut = [...unfinished.slice(rows.length), ...inRanges];
+  const givenUp = leftOut.reduce((sum, tally) => sum + (tally.unfinished?.rows ?? 0), 0);
+  return { slice, from: readTo, oddRows: 0, givenUp };
 }

@@ -102,8 +102,13 @@ export async function read(
       rows += step.slice.move.addedRows;
       yield { ...step, progress: learning };
     }
-    if (position.readTo >= learning.to)
-      yield { ...(await readOlderUnfinished(reader, learning, history)), progress: history, endsLearning: true };
+    if (position.readTo < learning.to) return;
+    const step = await readOlderUnfinished(reader, learning, history);
+    if (step.givenUp)
+      telemetry.log("warn", "The older days have too many unfinished rows. The totals will lack some", {
+        rows: step.givenUp,
+      });
+    yield { ...step, progress: history, endsLearning: true };
   }
 
   async function* steps(): AsyncGenerator<Step> {
