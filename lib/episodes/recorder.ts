@@ -45,7 +45,7 @@ export interface EpisodeRecorder {
   allItems(): Promise<Item[]>;
 }
 
-/** How old the stored numbers of an open episode may be. An alert always has those of its own moment. */
+/** How old the stored numbers of an open episode may be. An alert about a check's findings has that check's. */
 const REFRESH_EVERY = 30 * MINUTE;
 
 export async function loadEpisodes({ table, settings, telemetry }: EpisodeDeps, now: number): Promise<EpisodeRecorder> {
