@@ -174,16 +174,16 @@ function advanceWatermark(position: Position, to: number): void {
 function addRange(position: Position, from: number, to: number, rows: readonly TrackedRow[]): void {
   const before = [...position.ranges.values()].find((range) => range.to === from);
   const joins = before && (rowsIn(before) + rows.length <= RANGE_ROWS || position.ranges.size >= MANY_RANGES);
-  const blocks = tallyByBlock(rows, joins ? before.blocks : undefined);
-  const range = { from: joins ? before.from : from, to, readAt: position.readTo, changedAt: position.readTo, blocks };
+  const added = { from, to, readAt: position.readTo, changedAt: position.readTo, blocks: tallyByBlock(rows) };
+  const range = joins ? mergeRanges(before, added) : added;
   position.ranges.set(range.from, range);
   if (position.ranges.size > MAX_RANGES) position.ranges.delete(Math.min(...position.ranges.keys()));
   // A recount could not tell a range's rows from late ones.
   position.recountFrom = Math.max(position.recountFrom, nextHour(to));
 }
 
-export function tallyByBlock(rows: readonly TrackedRow[], earlier?: Range["blocks"]): Range["blocks"] {
-  const blocks = new Map(earlier);
+export function tallyByBlock(rows: readonly TrackedRow[]): Range["blocks"] {
+  const blocks = new Map<string, Tally>();
   for (const row of rows) blocks.set(row.block, addTallies(blocks.get(row.block), row));
   return blocks;
 }
