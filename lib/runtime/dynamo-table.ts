@@ -10,6 +10,7 @@ import {
   QueryCommand,
   type WriteRequest,
 } from "@aws-sdk/client-dynamodb";
+import { chunk } from "../text/chunk.js";
 import { type Host, requireEnv, withTimeout } from "./host.js";
 import { type IdRange, isInRange, type Key, type Row, type Table } from "./table.js";
 
@@ -100,8 +101,7 @@ export function dynamoTable(host: Host): Table {
     },
 
     async put(rows) {
-      for (let start = 0; start < rows.length; start += BATCH_WRITE_LIMIT) {
-        const batch = rows.slice(start, start + BATCH_WRITE_LIMIT);
+      for (const batch of chunk(rows, BATCH_WRITE_LIMIT)) {
         await writeBatch(batch.map((row) => ({ PutRequest: { Item: toItem(row) } })));
       }
     },

@@ -1,3 +1,4 @@
+import { chunk } from "../text/chunk.js";
 import { groupBy } from "../text/maps.js";
 import { addedAtAny, addedEither, addedIn } from "./added.js";
 import { FAILURES, KEY } from "./columns.js";
@@ -62,8 +63,7 @@ function restOf(span: Span, cursor: Cursor | undefined): Added {
 function lookUpsOf(rows: readonly RowAddress[]): { added: Added; filter: RowFilter }[] {
   const rowsByTime = groupBy(rows, ({ addedAt }) => addedAt);
   const times = [...rowsByTime.keys()].sort((a, b) => a - b);
-  return Array.from({ length: Math.ceil(times.length / TIMES_AT_ONCE) }, (_, index) => {
-    const some = times.slice(index * TIMES_AT_ONCE, (index + 1) * TIMES_AT_ONCE);
+  return chunk(times, TIMES_AT_ONCE).map((some) => {
     const keys = some.flatMap((time) => rowsByTime.get(time) ?? []).map(({ key }) => key);
     const filter = { sql: "row_key IN (SELECT unnest(:keys::bigint[]))", parameters: { keys: `{${keys.join(",")}}` } };
     return { added: addedAtAny(some), filter };

@@ -2,6 +2,7 @@
 import type { Alert } from "../../delivery/alert.js";
 import type { Origin } from "../../delivery/channel.js";
 import type { Evidence } from "../../episodes/episode.js";
+import { chunk } from "../../text/chunk.js";
 import { formatCount, plural } from "../../text/numbers.js";
 import { formatTime } from "../../text/time.js";
 import { groupBy } from "./order.js";
@@ -74,9 +75,7 @@ export function listLines(story: Story, alerts: readonly Alert[], style: ListSty
   const names = groupBy(entries, (name) => name).map((same) =>
     same.length > 1 ? `${same[0]} ×${same.length}` : same[0],
   );
-  return Array.from({ length: Math.ceil(names.length / NAMES_PER_LINE) }, (_, row) => ({
-    text: names.slice(row * NAMES_PER_LINE, (row + 1) * NAMES_PER_LINE).join(", "),
-  }));
+  return chunk(names, NAMES_PER_LINE).map((line) => ({ text: line.join(", ") }));
 }
 
 export function footerOf(alerts: readonly Alert[], { deployment }: Origin): string {

@@ -3,6 +3,7 @@ import type { Alert } from "../../delivery/alert.js";
 import type { ChannelType, Post, RenderContext } from "../../delivery/channel.js";
 import type { Kind } from "../../episodes/episode.js";
 import { describeSecret, SecretError } from "../../runtime/secrets.js";
+import { chunk } from "../../text/chunk.js";
 import { isoTime } from "../../text/time.js";
 import { byStatus, post, readToken, readUrl } from "../http.js";
 import { isUrgent } from "../mention.js";
@@ -73,8 +74,8 @@ export const webhook: ChannelType<WebhookSettings, Message> = {
     for (const ofGroup of inRounds(changes).flatMap((round) => groupBy(round, groupOf))) {
       const id = groupOf(ofGroup[0]);
       const group: Group = { id, status: stillOpen.has(id) || ofGroup.some(fires) ? "firing" : "resolved" };
-      for (let start = 0; start < ofGroup.length; start += ENTRIES_PER_POST) {
-        const some = ofGroup.slice(start, start + ENTRIES_PER_POST).map((alert) => ({ ...alert, group: id }));
+      for (const ofPost of chunk(ofGroup, ENTRIES_PER_POST)) {
+        const some = ofPost.map((alert) => ({ ...alert, group: id }));
         const entries = some.map((alert) => entry(alert, settings, context));
         const payload = { id: `msg_${messageId(some, context)}`, group, body: body(entries, group, context) };
         posts.push({ alerts: some, payload });
