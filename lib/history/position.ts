@@ -200,6 +200,10 @@ export function rowsIn({ blocks }: Pick<Range, "blocks">): number {
   return [...blocks.values()].reduce((sum, { rows }) => sum + rows, 0);
 }
 
+export function unfinishedIn(tallies: Iterable<Tally>): number {
+  return [...tallies].reduce((sum, { unfinished }) => sum + (unfinished?.rows ?? 0), 0);
+}
+
 function addTallies(a: Tally | undefined, b: Tally): Tally {
   const [x, y] = [a?.unfinished, b.unfinished];
   const [succeeded, failed, cancelled] = a?.counted ?? [0, 0, 0];

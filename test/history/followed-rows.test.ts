@@ -151,18 +151,20 @@ describe("when the list of unfinished rows fills up", () => {
     expect(await table.remembered()).toEqual({ A: { total: 29_001, failed: 0 } });
   });
 
-  it("the older days' rows that find no room are counted in a log line", async () => {
+  it("the older days' rows that find no room, or that never finish, are counted in log lines", async () => {
     const table = await jobsTable(engine);
     await table.add("SELECT 'A', -1500 - n / 50.0, NULL::float8, NULL FROM generate_series(1, 26000) n");
     await table.add(
       "SELECT 'A', m, m, NULL FROM generate_series(1, 280000) n, LATERAL (SELECT -1500 - n / 110.0 AS m) t",
     );
+    await table.add("SELECT 'Lost', -30000 - n, NULL::float8, NULL FROM generate_series(1, 7) n");
     const log = vi.fn();
     const monitor = table.container(undefined, { telemetry: { ...NO_TELEMETRY, log } });
 
     for (let minute = 0; minute <= 5; minute++) await table.moveTo(minute).then(monitor.check);
 
-    expect(log.mock.calls.filter(([, text]) => text.includes("unfinished rows"))).toEqual([
+    expect(log.mock.calls.filter(([, text]) => text.includes("finish"))).toEqual([
+      ["info", "Stopped following rows that do not finish", { rows: 7 }],
       ["warn", expect.stringContaining("totals will lack"), { rows: 500 }],
     ]);
   });

@@ -3,14 +3,14 @@ import { MANY_RANGES, movePosition, newPosition } from "../../lib/history/positi
 import { namePool } from "../../lib/monitor/read/name-pool.js";
 import { countRange, readRanges } from "../../lib/monitor/read/ranges.js";
 import { startReading } from "../../lib/monitor/read/reading.js";
-import { MINUTE } from "../../lib/text/duration.js";
+import { DAY, MINUTE } from "../../lib/text/duration.js";
 import { at, NOON } from "../support/jobs-table.js";
 
 /** Rows are added for some minutes, and a share of them stays unfinished until `drainsAt`. Gives each tick's figures. */
-async function follow({ perMinute, addedFor, share = 1, drainsAt, ticks }) {
+async function follow({ perMinute, addedFor, share = 1, drainsAt, ticks, every = 1 }) {
   const position = newPosition(NOON, 0);
   const figures = [];
-  for (let minute = 1; minute <= ticks; minute++) {
+  for (let minute = 1; minute <= ticks; minute += every) {
     const now = at(minute);
     let rowsRead = 0;
     const rowsOf = ({ from, to }) => {
@@ -31,7 +31,8 @@ async function follow({ perMinute, addedFor, share = 1, drainsAt, ticks }) {
     if (minute <= addedFor) countRange(reading, added, rowsOf(added));
     const unchanged = { lag: 0, addedRows: 0, summarized: false, recountFrom: 0, rows: [], dropped: [] };
     movePosition(position, { ...unchanged, readTo: now, watermark: now, ranges: reading.ranges });
-    figures.push({ rowsRead, counted: sum(reading.outcomes, "count"), ranges: position.ranges.size });
+    const { outcomes, givenUp } = reading;
+    figures.push({ rowsRead, givenUp, counted: sum(outcomes, "count"), ranges: position.ranges.size });
   }
   return figures;
 }
@@ -58,4 +59,13 @@ it("ranges with only a few abandoned rows are read again at about 10,000 rows a 
   const ticks = await follow({ perMinute: 500_000, addedFor: 4, share: 1 / 64, drainsAt: Infinity, ticks: 610 });
 
   expect(sum(ticks.slice(10), "rowsRead") / 600).toBeCloseTo(10_000, -3);
+});
+
+it("a range that has not moved for a week is dropped, and its unfinished rows are reported once", async () => {
+  const daily = { ticks: 1 + 9 * (DAY / MINUTE), every: DAY / MINUTE };
+
+  const days = await follow({ perMinute: 64_000, addedFor: 1, share: 1 / 64, drainsAt: Infinity, ...daily });
+
+  expect(days.map(({ givenUp }) => givenUp)).toEqual([0, 0, 0, 0, 0, 0, 0, 0, 1_000, 0]);
+  expect(days.at(-1).ranges).toBe(0);
 });

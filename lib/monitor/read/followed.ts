@@ -1,6 +1,6 @@
 /** Reads unfinished rows again: young ones at every check, and old ones less often. */
 import type { Progress } from "../../history/history.js";
-import type { TrackedRow } from "../../history/position.js";
+import { type TrackedRow, unfinishedIn } from "../../history/position.js";
 import { ownWords } from "../../redaction/redacted.js";
 import { HOUR, MINUTE } from "../../text/duration.js";
 import type { PolicyOf } from "../block-policy.js";
@@ -40,15 +40,15 @@ export function planLookUps(reading: Reading, blocks: Progress["blocks"], policy
   return { due: [...due].filter(({ key }) => !seen.has(key)), last: [...last] };
 }
 
-/** Reads the due rows that did not come with the new ones. Returns how many it dropped. */
-export async function readFollowedRows(reading: Reading, { due, last }: LookUps): Promise<number> {
+/** Reads the due rows that did not come with the new ones. */
+export async function readFollowedRows(reading: Reading, { due, last }: LookUps): Promise<void> {
   await lookUp(reading, due);
   await lookUp(reading, rowsThatMayHaveMoved(reading));
-  if (last.length === 0) return 0;
+  if (last.length === 0) return;
   const changed = new Set(reading.changed.map(({ key }) => key));
   const unchanged = last.filter(({ key }) => !changed.has(key));
   for (const { key } of unchanged) reading.dropped.push(key);
-  return unchanged.length;
+  reading.givenUp += unfinishedIn(unchanged);
 }
 
 /**

@@ -1,5 +1,6 @@
 /** The last step of learning: the rows that were still unfinished at the end of the older days. */
 import { MAX_BLOCKS, type Progress } from "../../history/history.js";
+import { unfinishedIn } from "../../history/position.js";
 import { HOUR } from "../../text/duration.js";
 import { toActivities } from "./activities.js";
 import { lookUp } from "./followed.js";
@@ -34,7 +35,6 @@ export async function readOlderUnfinished(
     endedEpisodes: new Map(),
   };
   const inRanges = [...older.position.ranges.values()].flatMap(({ blocks }) => [...blocks.values()]);
-  const leftOut = [...unfinished.slice(rows.length), ...inRanges];
-  const givenUp = leftOut.reduce((sum, tally) => sum + (tally.unfinished?.rows ?? 0), 0);
+  const givenUp = unfinishedIn([...unfinished.slice(rows.length), ...inRanges]);
   return { slice, from: readTo, oddRows: 0, givenUp };
 }

@@ -1,5 +1,5 @@
 /** Follows a backlog that is too large to follow row by row. */
-import { type Counted, MANY_RANGES, mergeRanges, type Range, rowsIn } from "../../history/position.js";
+import { type Counted, MANY_RANGES, mergeRanges, type Range, rowsIn, unfinishedIn } from "../../history/position.js";
 import type { Execution, Span } from "../../source/source.js";
 import { DAY, HOUR, MINUTE } from "../../text/duration.js";
 import { groupBy } from "../../text/maps.js";
@@ -28,6 +28,7 @@ export async function readRanges(reading: Reading): Promise<void> {
   for (const range of oldestFirst) {
     if (now - range.changedAt > GIVE_UP_AFTER) {
       drop(reading, range);
+      reading.givenUp += unfinishedIn(range.blocks.values());
     } else if ((hasMoved || due.has(range)) && left-- > 0) {
       hasMoved = await readRange(reading, range);
     } else {

@@ -11,7 +11,7 @@ import { type DayCount, recountDay } from "../recount.js";
 import { successesDeletedUntil } from "./deleted-successes.js";
 import { newlyEndedEpisodes } from "./ended-episodes.js";
 import { readOlderUnfinished } from "./older-unfinished.js";
-import { MAX_ROWS, readSlice, type SliceRead, type SliceReader } from "./slice.js";
+import { MAX_ROWS, type Period, readSlice, type SliceRead, type SliceReader } from "./slice.js";
 import { ROWS_AT_ONCE, sourceHash, startHistory } from "./start.js";
 
 export interface ReadOptions {
@@ -76,16 +76,21 @@ export async function read(
   const lookback = "lookback" in settings.source ? settings.source.lookback : HOUR;
   const reader: SliceReader = { source, policyOf: policies.policyOf, lookback };
 
+  async function readStep(progress: Progress, to: number, period: Period): Promise<Step> {
+    const step = await readSlice(reader, progress, to, period);
+    if (step.givenUp > 0) telemetry.log("info", "Stopped following rows that do not finish", { rows: step.givenUp });
+    return { ...step, progress };
+  }
+
   async function* newRows(): AsyncGenerator<Step> {
     const { position } = history;
     const isResuming = !history.isNew && now - position.readTo > LONG_PAUSE;
     let skipTo = isResuming ? await findDeletedSuccesses(source, position.readTo, now) : undefined;
     do {
       const to = skipTo ?? Math.min(now, position.readTo + stepWidth(position));
-      const step = await readSlice(reader, history, to, to === now ? "present" : skipTo ? "unrated" : "past");
+      const step = await readStep(history, to, to === now ? "present" : skipTo ? "unrated" : "past");
       if (step.slice.move.readTo === now) step.slice.endedEpisodes = newlyEndedEpisodes(history, episodes);
-      if (step.givenUp) telemetry.log("info", "Stopped following rows that do not finish", { rows: step.givenUp });
-      yield { ...step, progress: history };
+      yield step;
       skipTo = undefined;
     } while (position.readTo < now && clock.now() < deadline);
   }
@@ -93,18 +98,13 @@ export async function read(
   async function* olderRows(learning: NonNullable<History["learning"]>): AsyncGenerator<Step> {
     const { position } = learning;
     for (let rows = 0; rows < options.learningRows && position.readTo < learning.to && clock.now() < deadline; ) {
-      const step = await readSlice(
-        reader,
-        learning,
-        Math.min(learning.to, position.readTo + stepWidth(position)),
-        "past",
-      );
+      const step = await readStep(learning, Math.min(learning.to, position.readTo + stepWidth(position)), "past");
       rows += step.slice.move.addedRows;
-      yield { ...step, progress: learning };
+      yield step;
     }
     if (position.readTo < learning.to) return;
     const step = await readOlderUnfinished(reader, learning, history);
-    if (step.givenUp)
+    if (step.givenUp > 0)
       telemetry.log("warn", "The older days have too many unfinished rows. The totals will lack some", {
         rows: step.givenUp,
       });

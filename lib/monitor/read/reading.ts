@@ -24,6 +24,8 @@ export interface Reading {
   /** The longest that a row was missing after its added time. */
   lateness: number;
   oddRows: number;
+  /** The unfinished rows that are followed no longer. */
+  givenUp: number;
 }
 
 /** An outcome of a row that nobody knew of is no evidence of the present once it is this old. */
@@ -31,7 +33,8 @@ const STALE_AFTER = HOUR;
 
 export function startReading(source: Source, position: Position, pool: NamePool, now: number): Reading {
   const lists = { outcomes: [], lateOutcomes: [], changed: [], dropped: [], ranges: [] };
-  return { source, position, now, pool, ...lists, blocks: new Map(), seen: new Set(), lateness: 0, oddRows: 0 };
+  const counts = { lateness: 0, oddRows: 0, givenUp: 0 };
+  return { source, position, now, pool, ...lists, ...counts, blocks: new Map(), seen: new Set() };
 }
 
 /** All the pages, as of the reading's time. */

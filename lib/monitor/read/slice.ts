@@ -35,14 +35,14 @@ export interface SliceRead {
   from: number;
   oddRows: number;
   /** The unfinished rows that are followed no longer. */
-  givenUp?: number;
+  givenUp: number;
 }
 
 /**
  * - `present`: if the rows are too many, the read stops short, so that the next one has the newest one by one.
  * - `unrated`: the span's successes have been deleted, so its failures are no evidence.
  */
-type Period = "present" | "past" | "unrated";
+export type Period = "present" | "past" | "unrated";
 
 export function readSlice(reader: SliceReader, progress: Progress, to: number, period: Period): Promise<SliceRead> {
   return reader.source.batch(() => readAndCount(reader, progress, to, period));
@@ -68,7 +68,7 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
   if (summarized) await readSummary(reading, span);
   else if (rows > 0) await countPages(reading, source.read(span, again), again);
   if (period === "unrated") addOutcomes(reading, reading.outcomes.splice(0), false);
-  const givenUp = await readFollowedRows(reading, lookUps);
+  await readFollowedRows(reading, lookUps);
   await readRanges(reading);
   const recountFrom = await readLateRows(reading);
 
@@ -93,7 +93,7 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
     pooled: reading.pool.hasPooled,
     endedEpisodes: new Map(),
   };
-  return { slice, from: span.from, oddRows: reading.oddRows, givenUp };
+  return { slice, from: span.from, oddRows: reading.oddRows, givenUp: reading.givenUp };
 }
 
 function isSame(a: Checksum, b: Checksum): boolean {
