@@ -91,6 +91,11 @@ export function applySlice(
     block.episodeEndedAt = at;
   }
 
+  for (const [id, dueAt] of slice.givenUpDueAt ?? []) {
+    const { profile } = blockOf(id);
+    profile.givenUpDueAt = Math.max(profile.givenUpDueAt ?? 0, dueAt);
+  }
+
   const sums = new Map<number, Activity>();
   for (const [id, activities] of slice.activities) {
     const block = blockOf(id);

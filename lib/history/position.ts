@@ -200,8 +200,8 @@ export function rowsIn({ blocks }: Pick<Range, "blocks">): number {
   return [...blocks.values()].reduce((sum, { rows }) => sum + rows, 0);
 }
 
-export function unfinishedIn(tallies: Iterable<Tally>): number {
-  return [...tallies].reduce((sum, { unfinished }) => sum + (unfinished?.rows ?? 0), 0);
+export function unfinishedIn(tallies: readonly Tally[]): number {
+  return tallies.reduce((sum, { unfinished }) => sum + (unfinished?.rows ?? 0), 0);
 }
 
 function addTallies(a: Tally | undefined, b: Tally): Tally {

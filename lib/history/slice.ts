@@ -45,5 +45,7 @@ export const sliceSchema = z.object({
   pooled: z.boolean(),
   /** By block: when an episode ended that its profile has not heard of. */
   endedEpisodes: storedMap(z.string(), z.number()),
+  /** By block: when the last of the pending rows that are followed no longer was due. */
+  givenUpDueAt: storedMap(z.string(), z.number()).optional(),
 });
 export type Slice = z.output<typeof sliceSchema>;

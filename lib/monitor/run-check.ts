@@ -121,6 +121,8 @@ async function checkSource(
       `Successes older than ${formatDuration(window)} seem to have been deleted, so older failures are left out.`,
     counts.oddRows > 0 &&
       `${plural(counts.oddRows, "row has", "rows have")} an odd finish time, such as infinity, and counted as having none. Run blockwatch doctor.`,
+    counter.givenUp() > 0 &&
+      `${plural(counter.givenUp(), "unfinished row seems", "unfinished rows seem")} abandoned, and will not be read again.`,
   ];
   if (counts.oddRows > 0) telemetry.log("warn", "Rows have an odd finish time", { rows: counts.oddRows });
   return { ok: true, message: notes.filter(Boolean).join(" "), blocks, window, isBehind };

@@ -8,6 +8,8 @@ import { type BlockCount, type DayCount, emptyCount } from "./recount.js";
 export interface StepCounter {
   add(step: Step): void;
   counts(): DayCount;
+  /** The unfinished rows that are followed no longer. */
+  givenUp(): number;
   /** On average, since the last check. */
   perMinute(): { total: number; failed: number };
 }
@@ -17,11 +19,12 @@ const MAX_CAUSES = 20;
 /** Adds up the outcomes that one tick read, as far back as a day, for its answer and its metrics. */
 export function stepCounter(now: number): StepCounter {
   const blocks = new Map<string, BlockCount>();
-  let [from, oddRows] = [now, 0];
+  let [from, oddRows, givenUp] = [now, 0, 0];
   return {
     add({ slice, progress, ...step }) {
       from = Math.max(now - DAY, Math.min(from, step.from));
       oddRows += step.oddRows;
+      givenUp += step.givenUp;
       for (const [id, activities] of slice.activities) {
         for (const { at, succeeded, failed, other, ignored = 0, causes = [] } of activities) {
           if (id === RUNS || at <= now - DAY) continue;
@@ -45,6 +48,7 @@ export function stepCounter(now: number): StepCounter {
       for (const { causes } of blocks.values()) causes.sort((a, b) => b.count - a.count);
       return { from, blocks: [...blocks.values()], runs: undefined, oddRows };
     },
+    givenUp: () => givenUp,
     perMinute() {
       const minutes = Math.max(1, Math.round((now - from) / MINUTE));
       const average = (key: "total" | "failed"): number =>

@@ -54,7 +54,7 @@ export interface Trouble extends Partial<Omit<FailureTrouble, "findings">> {
 /**
  * - `over`: trouble that began and ended with no episode, as while the monitor was down.
  * - `healthy`: there is evidence that an open episode's trouble has ended. `unclear`: there is none yet.
- * - `unwatched`: the config no longer covers the block, or it is long gone.
+ * - `unwatched`: the config no longer covers the block, it is long gone, or its stuck executions are followed no longer.
  */
 export type Verdict =
   | ({ state: "failing"; activeAt: number } & Trouble)
@@ -118,11 +118,11 @@ export function judge(block: BlockState, now: number): Verdict | undefined {
     return { state: "unclear", activeAt: lastActive, keepOpen: false, failed };
   }
 
-  const isDrained =
-    !episode.rules.includes("stuck") ||
-    !block.backlog ||
-    hasDrained(profile, block.backlog, rules, episode.startedAt, now);
+  const wasStuck = episode.rules.includes("stuck");
+  const isDrained = !wasStuck || !block.backlog || hasDrained(profile, block.backlog, rules, episode.startedAt, now);
   if (isHealthy && isDrained && hasWorkedSince(block, episode)) {
+    // Executions that are followed no longer have left the backlog, but are not known to have finished.
+    if (wasStuck && (profile.givenUpDueAt ?? 0) >= episode.startedAt) return { state: "unwatched" };
     const isAllFailures = episode.rules.every((rule) => isAboutFailures({ rule }));
     const stoppedAt = isAllFailures
       ? Math.max(ended?.lastFailureAt ?? profile.failures.calm.since, episode.lastFailureAt ?? 0)

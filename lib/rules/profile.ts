@@ -40,6 +40,8 @@ export const profileSchema = z.object({
   durations: durationsSchema,
   /** The executions that finished overdue, among all. */
   delays: z.object({ hits: z.number(), trials: z.number() }),
+  /** When the last of the overdue executions that are followed no longer was due. */
+  givenUpDueAt: z.number().optional(),
 });
 export type Profile = z.output<typeof profileSchema>;
 
@@ -64,6 +66,7 @@ export function newProfile(): Profile {
     pause: { from: 0, to: 0 },
     durations: newDurations(),
     delays: { hits: 0, trials: 0 },
+    givenUpDueAt: undefined,
   };
 }
 

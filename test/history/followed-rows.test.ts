@@ -121,6 +121,40 @@ it("a warm monitor finds a long job's failure when a cold one does, after a burs
   expect(warm).toBeLessThanOrEqual(5 + 16);
 });
 
+describe("rows that are a week overdue", () => {
+  const WEEK = 7 * 1440;
+  const steady = `SELECT 'A', n * 10, n * 10, NULL FROM generate_series(-150, ${WEEK / 10 + 20}) n`;
+
+  it("are dropped, which is said, and their episode is not called recovered", async () => {
+    const table = await jobsTable(engine, { withIds: false });
+    await table.add(steady);
+    await table.add("SELECT 'A', 1 + n % 2, NULL::float8, NULL FROM generate_series(1, 200) n");
+    await table.tick(0, 15, 15);
+    await table.tick(WEEK);
+    const log = vi.fn();
+
+    await table.moveTo(WEEK + 60);
+    const { message } = await table.container(undefined, { telemetry: { ...NO_TELEMETRY, log } }).check();
+
+    expect(message).toContain("200 unfinished rows seem abandoned");
+    expect(log).toHaveBeenCalledWith("info", "Stopped following rows that do not finish", { rows: 200 });
+    expect(await table.episodes()).toMatchObject([{ rules: ["stuck"], end: { outcome: "unwatched" } }]);
+  });
+
+  it("do not keep a later backlog that drains from being called recovered", async () => {
+    const table = await jobsTable(engine, { config: { rules: { off: ["slow"] } } });
+    await table.add(steady);
+    await table.add(
+      `SELECT 'A', ${WEEK - 20}, ${WEEK + 90}, NULL FROM generate_series(1, 200) UNION ALL VALUES ('A', 1, NULL::int, NULL)`,
+    );
+
+    for (const minute of [15, WEEK, WEEK + 60, WEEK + 120]) await table.tick(minute);
+
+    expect((await table.history()).position.followed.size).toBe(0);
+    expect(await table.episodes()).toMatchObject([{ rules: ["stuck"], end: { outcome: "recovered" } }]);
+  });
+});
+
 describe("when the list of unfinished rows fills up", () => {
   const old = (ending) => `SELECT 'A', -800 - n / 50.0, ${ending}::float8, NULL FROM generate_series(1, 29000) n`;
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { MANY_RANGES, movePosition, newPosition } from "../../lib/history/position.js";
+import { MANY_RANGES, movePosition, newPosition, unfinishedIn } from "../../lib/history/position.js";
 import { namePool } from "../../lib/monitor/read/name-pool.js";
 import { countRange, readRanges } from "../../lib/monitor/read/ranges.js";
 import { startReading } from "../../lib/monitor/read/reading.js";
@@ -7,7 +7,7 @@ import { DAY, MINUTE } from "../../lib/text/duration.js";
 import { at, NOON } from "../support/jobs-table.js";
 
 /** Rows are added for some minutes, and a share of them stays unfinished until `drainsAt`. Gives each tick's figures. */
-async function follow({ perMinute, addedFor, share = 1, drainsAt, ticks, every = 1 }) {
+async function follow({ perMinute, addedFor, share = 1, drainsAt, ticks, every = 1, deferredTo }) {
   const position = newPosition(NOON, 0);
   const figures = [];
   for (let minute = 1; minute <= ticks; minute += every) {
@@ -15,8 +15,11 @@ async function follow({ perMinute, addedFor, share = 1, drainsAt, ticks, every =
     let rowsRead = 0;
     const rowsOf = ({ from, to }) => {
       const count = ((to - from) / MINUTE) * perMinute;
-      const row = { block: { id: "A", name: "A" }, failures: 0, addedAt: to, dueAt: to };
-      const ending = minute > drainsAt ? { state: "succeeded", finishedAt: at(drainsAt) + 1 } : { state: "pending" };
+      const row = { block: { id: "A", name: "A" }, failures: 0, addedAt: to, dueAt: deferredTo ? at(deferredTo) : to };
+      const ending =
+        minute > drainsAt
+          ? { state: "succeeded", finishedAt: at(drainsAt) + 1 }
+          : { state: deferredTo ? "waiting" : "pending" };
       const others = { ...row, count: count * (1 - share), state: "succeeded", finishedAt: from };
       return [{ ...row, count: count * share, ...ending }, others];
     };
@@ -31,8 +34,8 @@ async function follow({ perMinute, addedFor, share = 1, drainsAt, ticks, every =
     if (minute <= addedFor) countRange(reading, added, rowsOf(added));
     const unchanged = { lag: 0, addedRows: 0, summarized: false, recountFrom: 0, rows: [], dropped: [] };
     movePosition(position, { ...unchanged, readTo: now, watermark: now, ranges: reading.ranges });
-    const { outcomes, givenUp } = reading;
-    figures.push({ rowsRead, givenUp, counted: sum(outcomes, "count"), ranges: position.ranges.size });
+    const givenUp = unfinishedIn(reading.givenUp.map(([, rows]) => rows));
+    figures.push({ rowsRead, givenUp, counted: sum(reading.outcomes, "count"), ranges: position.ranges.size });
   }
   return figures;
 }
@@ -62,10 +65,18 @@ it("ranges with only a few abandoned rows are read again at about 10,000 rows a 
 });
 
 it("a range that has not moved for a week is dropped, and its unfinished rows are reported once", async () => {
-  const daily = { ticks: 1 + 9 * (DAY / MINUTE), every: DAY / MINUTE };
+  const daily = { ticks: 1 + 10 * (DAY / MINUTE), every: DAY / MINUTE };
 
   const days = await follow({ perMinute: 64_000, addedFor: 1, share: 1 / 64, drainsAt: Infinity, ...daily });
 
-  expect(days.map(({ givenUp }) => givenUp)).toEqual([0, 0, 0, 0, 0, 0, 0, 0, 1_000, 0]);
+  expect(days.map(({ givenUp }) => givenUp)).toEqual([0, 0, 0, 0, 0, 0, 0, 0, 0, 1_000, 0]);
   expect(days.at(-1).ranges).toBe(0);
+});
+
+it("a batch that is put off for nine days is counted within minutes of its date", async () => {
+  const date = 9 * (DAY / MINUTE) + 5;
+
+  const ticks = await follow({ perMinute: 40_000, addedFor: 1, deferredTo: date, drainsAt: date + 1, ticks: date + 3 });
+
+  expect([sum(ticks, "counted"), sum(ticks, "givenUp")]).toEqual([40_000, 0]);
 });

@@ -24,6 +24,7 @@ const SCHEMA = `
     added_at timestamptz GENERATED ALWAYS AS (to_timestamp(${NOON / 1000} + added * 60)) STORED);
   CREATE INDEX ON plan (added_at)`;
 
+/** Keep its text: the history in `test/runtime/format-1` holds its hash. */
 const queryOf = (withIds: boolean) => `
   SELECT ${withIds ? "id," : ""} name, added_at, error,
     CASE WHEN ended <= (TABLE clock) THEN coalesce(finished_at, to_timestamp(${NOON / 1000} + ended * 60)) END AS finished_at,

@@ -1,6 +1,6 @@
 /** Reads unfinished rows again: young ones at every check, and old ones less often. */
 import type { Progress } from "../../history/history.js";
-import { type TrackedRow, unfinishedIn } from "../../history/position.js";
+import type { TrackedRow } from "../../history/position.js";
 import { ownWords } from "../../redaction/redacted.js";
 import { HOUR, MINUTE } from "../../text/duration.js";
 import type { PolicyOf } from "../block-policy.js";
@@ -46,9 +46,11 @@ export async function readFollowedRows(reading: Reading, { due, last }: LookUps)
   await lookUp(reading, rowsThatMayHaveMoved(reading));
   if (last.length === 0) return;
   const changed = new Set(reading.changed.map(({ key }) => key));
-  const unchanged = last.filter(({ key }) => !changed.has(key));
-  for (const { key } of unchanged) reading.dropped.push(key);
-  reading.givenUp += unfinishedIn(unchanged);
+  for (const row of last) {
+    if (changed.has(row.key)) continue;
+    reading.dropped.push(row.key);
+    reading.givenUp.push([row.block, row]);
+  }
 }
 
 /**

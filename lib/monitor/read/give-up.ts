@@ -1,5 +1,5 @@
 /** Decides which unfinished rows to follow no longer. Most job tables have some that never end. */
-import { MAX_FOLLOWED, type TrackedRow } from "../../history/position.js";
+import { MAX_FOLLOWED, type Range, type Tally, type TrackedRow } from "../../history/position.js";
 import { hoursOf } from "../../rules/daily.js";
 import type { Profile } from "../../rules/profile.js";
 import { DAY, HOUR } from "../../text/duration.js";
@@ -16,6 +16,25 @@ export type OverdueAt = (row: TrackedRow) => number;
 
 export function giveUpAt(row: TrackedRow, overdueAt: OverdueAt): number {
   return Math.min(overdueAt(row) + GIVE_UP_AFTER.overdue, row.addedAt + GIVE_UP_AFTER.added);
+}
+
+/** As for the last of its rows, and never within a week of one that finished. */
+export function giveUpRangeAt({ to, changedAt, blocks }: Range): number {
+  const times = [...blocks.values()].map(({ unfinished }) => {
+    if (!unfinished) return 0;
+    const overdueAt = unfinished.pending === unfinished.rows ? unfinished.dueAt : Infinity;
+    return Math.min(overdueAt + GIVE_UP_AFTER.overdue, to + GIVE_UP_AFTER.added);
+  });
+  return Math.max(changedAt + GIVE_UP_AFTER.overdue, ...times);
+}
+
+/** By block: when the last of these rows that are pending was due. */
+export function lastDueByBlock(givenUp: readonly [block: string, rows: Tally][]): Map<string, number> {
+  const lastDue = new Map<string, number>();
+  for (const [block, { unfinished }] of givenUp) {
+    if (unfinished?.pending) lastDue.set(block, Math.max(lastDue.get(block) ?? 0, unfinished.dueAt));
+  }
+  return lastDue;
 }
 
 /**

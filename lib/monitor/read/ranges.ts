@@ -1,8 +1,9 @@
 /** Follows a backlog that is too large to follow row by row. */
-import { type Counted, MANY_RANGES, mergeRanges, type Range, rowsIn, unfinishedIn } from "../../history/position.js";
+import { type Counted, MANY_RANGES, mergeRanges, type Range, rowsIn } from "../../history/position.js";
 import type { Execution, Span } from "../../source/source.js";
 import { DAY, HOUR, MINUTE } from "../../text/duration.js";
 import { groupBy } from "../../text/maps.js";
+import { giveUpRangeAt } from "./give-up.js";
 import { latestOutcomes, likelyFinish, subtract, tallyOf } from "./outcomes.js";
 import { addOutcomes, collect, type Reading } from "./reading.js";
 
@@ -13,7 +14,6 @@ const MAX_RANGES_A_CHECK = 10;
 /** With fewer of a block's rows unfinished, they are abandoned ones, and there is no oldest end to watch. */
 const BACKLOG = { rows: 100, share: 0.1 };
 const MAX_ROWS_ONE_BY_ONE = 20_000;
-const GIVE_UP_AFTER = 7 * DAY;
 
 /** Work finishes at a backlog's oldest end, so that is read first, and the next range whenever one has moved. */
 export async function readRanges(reading: Reading): Promise<void> {
@@ -26,9 +26,9 @@ export async function readRanges(reading: Reading): Promise<void> {
   let left = MAX_RANGES_A_CHECK;
   const unread: Range[] = [];
   for (const range of oldestFirst) {
-    if (now - range.changedAt > GIVE_UP_AFTER) {
+    if (range.readAt > giveUpRangeAt(range)) {
       drop(reading, range);
-      reading.givenUp += unfinishedIn(range.blocks.values());
+      reading.givenUp.push(...range.blocks);
     } else if ((hasMoved || due.has(range)) && left-- > 0) {
       hasMoved = await readRange(reading, range);
     } else {
@@ -49,8 +49,10 @@ function dueRanges(oldestFirst: readonly Range[], now: number): Set<Range> {
   return new Set([...(oldestBacklog ? [oldestBacklog] : []), ...moving, ...longestUnread]);
 }
 
-function intervalOf({ changedAt }: Range, now: number): number {
-  const idle = now - changedAt;
+/** Rows that were put off until a date are about to move when it comes. */
+function intervalOf({ changedAt, blocks }: Range, now: number): number {
+  const dueTimes = [...blocks.values()].map(({ unfinished }) => unfinished?.dueAt ?? 0);
+  const idle = now - Math.max(changedAt, ...dueTimes.filter((dueAt) => dueAt <= now));
   return Math.min(idle / 4, idle < DAY ? 10 * MINUTE : HOUR);
 }
 
@@ -71,7 +73,7 @@ function mergeSmallest(reading: Reading, oldestFirst: readonly Range[]): void {
   drop(reading, smallest.next);
 }
 
-/** A range with nothing unfinished is followed no more. */
+/** `movePosition` deletes a range that has no blocks. */
 function drop(reading: Reading, range: Range): void {
   reading.ranges.push({ ...range, blocks: new Map() });
 }

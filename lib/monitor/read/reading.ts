@@ -1,4 +1,4 @@
-import type { Position, Range, TrackedRow } from "../../history/position.js";
+import type { Position, Range, Tally, TrackedRow } from "../../history/position.js";
 import { trackedRow } from "../../history/position.js";
 import { asOf, type Block, type Execution, type Source } from "../../source/source.js";
 import { HOUR } from "../../text/duration.js";
@@ -25,16 +25,15 @@ export interface Reading {
   lateness: number;
   oddRows: number;
   /** The unfinished rows that are followed no longer. */
-  givenUp: number;
+  readonly givenUp: [block: string, rows: Tally][];
 }
 
 /** An outcome of a row that nobody knew of is no evidence of the present once it is this old. */
 const STALE_AFTER = HOUR;
 
 export function startReading(source: Source, position: Position, pool: NamePool, now: number): Reading {
-  const lists = { outcomes: [], lateOutcomes: [], changed: [], dropped: [], ranges: [] };
-  const counts = { lateness: 0, oddRows: 0, givenUp: 0 };
-  return { source, position, now, pool, ...lists, ...counts, blocks: new Map(), seen: new Set() };
+  const lists = { outcomes: [], lateOutcomes: [], changed: [], dropped: [], ranges: [], givenUp: [] };
+  return { source, position, now, pool, ...lists, blocks: new Map(), seen: new Set(), lateness: 0, oddRows: 0 };
 }
 
 /** All the pages, as of the reading's time. */

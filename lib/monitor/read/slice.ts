@@ -1,6 +1,6 @@
 /** One read: from where the position stands up to a time. */
 import { MAX_BLOCKS, type Progress } from "../../history/history.js";
-import { MAX_FOLLOWED, type Position, tallyByBlock } from "../../history/position.js";
+import { MAX_FOLLOWED, type Position, tallyByBlock, unfinishedIn } from "../../history/position.js";
 import type { Slice } from "../../history/slice.js";
 import { wantsUsers } from "../../rules/audience.js";
 import { type Checksum, isFinished, type Source, type Span } from "../../source/source.js";
@@ -8,6 +8,7 @@ import { DAY, HOUR, MINUTE, SECOND } from "../../text/duration.js";
 import type { PolicyOf } from "../block-policy.js";
 import { toActivities } from "./activities.js";
 import { planLookUps, readFollowedRows } from "./followed.js";
+import { lastDueByBlock } from "./give-up.js";
 import { readLateRows } from "./late.js";
 import { namePool } from "./name-pool.js";
 import { latestOutcomes, likelyFinish, tallyOf } from "./outcomes.js";
@@ -92,8 +93,10 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
     lateActivities: toActivities(reading.lateOutcomes, HOUR, policyOf, () => false),
     pooled: reading.pool.hasPooled,
     endedEpisodes: new Map(),
+    givenUpDueAt: lastDueByBlock(reading.givenUp),
   };
-  return { slice, from: span.from, oddRows: reading.oddRows, givenUp: reading.givenUp };
+  const givenUp = unfinishedIn(reading.givenUp.map(([, rows]) => rows));
+  return { slice, from: span.from, oddRows: reading.oddRows, givenUp };
 }
 
 function isSame(a: Checksum, b: Checksum): boolean {
