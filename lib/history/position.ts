@@ -21,11 +21,11 @@ const unfinishedSchema = z.object({ rows: z.number(), pending: z.number(), retry
 export type Unfinished = z.output<typeof unfinishedSchema>;
 
 /** What is known of some rows of one block. */
-const tallySchema = z.object({ rows: z.number(), counted: countedSchema, unfinished: unfinishedSchema.optional() });
-export type Tally = z.output<typeof tallySchema>;
+const rowCountsSchema = z.object({ rows: z.number(), counted: countedSchema, unfinished: unfinishedSchema.optional() });
+export type RowCounts = z.output<typeof rowCountsSchema>;
 
 /** One row or, where rows have no id, those of one block that were added at the same moment. */
-const trackedRowSchema = tallySchema.extend({ key: z.number(), block: z.string(), addedAt: z.number() });
+const trackedRowSchema = rowCountsSchema.extend({ key: z.number(), block: z.string(), addedAt: z.number() });
 export type TrackedRow = z.output<typeof trackedRowSchema>;
 
 /** All the rows added in a span, followed by their counts alone. */
@@ -34,7 +34,7 @@ const rangeSchema = z.object({
   to: z.number(),
   readAt: z.number(),
   changedAt: z.number(),
-  blocks: storedMap(z.string(), tallySchema),
+  blocks: storedMap(z.string(), rowCountsSchema),
 });
 export type Range = z.output<typeof rangeSchema>;
 
@@ -57,7 +57,7 @@ export const positionSchema = z.object({
   /** The start of the next hour to recount for late rows. */
   recountFrom: z.number(),
   /** For each hour yet to be recounted, by block: the rows that are no longer tracked. */
-  sealed: storedMap(z.number(), storedMap(z.string(), tallySchema)),
+  sealed: storedMap(z.number(), storedMap(z.string(), rowCountsSchema)),
 });
 export type Position = z.output<typeof positionSchema>;
 
@@ -147,8 +147,8 @@ function addToChecksum(checksum: Checksum, { rows, addedAt }: TrackedRow, sign: 
 function seal(position: Position, row: TrackedRow): void {
   const hour = nextHour(row.addedAt) - HOUR;
   if (hour < position.recountFrom) return;
-  const blocks = getOrCreate(position.sealed, hour, () => new Map<string, Tally>());
-  blocks.set(row.block, addTallies(blocks.get(row.block), row));
+  const blocks = getOrCreate(position.sealed, hour, () => new Map<string, RowCounts>());
+  blocks.set(row.block, addRowCounts(blocks.get(row.block), row));
 }
 
 function advanceWatermark(position: Position, to: number): void {
@@ -174,7 +174,7 @@ function advanceWatermark(position: Position, to: number): void {
 function addRange(position: Position, from: number, to: number, rows: readonly TrackedRow[]): void {
   const before = [...position.ranges.values()].find((range) => range.to === from);
   const joins = before && (rowsIn(before) + rows.length <= RANGE_ROWS || position.ranges.size >= MANY_RANGES);
-  const added = { from, to, readAt: position.readTo, changedAt: position.readTo, blocks: tallyByBlock(rows) };
+  const added = { from, to, readAt: position.readTo, changedAt: position.readTo, blocks: rowCountsByBlock(rows) };
   const range = joins ? mergeRanges(before, added) : added;
   position.ranges.set(range.from, range);
   if (position.ranges.size > MAX_RANGES) position.ranges.delete(Math.min(...position.ranges.keys()));
@@ -182,16 +182,16 @@ function addRange(position: Position, from: number, to: number, rows: readonly T
   position.recountFrom = Math.max(position.recountFrom, nextHour(to));
 }
 
-export function tallyByBlock(rows: readonly TrackedRow[]): Range["blocks"] {
-  const blocks = new Map<string, Tally>();
-  for (const row of rows) blocks.set(row.block, addTallies(blocks.get(row.block), row));
+export function rowCountsByBlock(rows: readonly TrackedRow[]): Range["blocks"] {
+  const blocks = new Map<string, RowCounts>();
+  for (const row of rows) blocks.set(row.block, addRowCounts(blocks.get(row.block), row));
   return blocks;
 }
 
 /** `next` begins where `range` ends. What finishes after `readAt` counts as new, so it is the later of the two. */
 export function mergeRanges(range: Range, next: Range): Range {
   const blocks = new Map(range.blocks);
-  for (const [id, tally] of next.blocks) blocks.set(id, addTallies(blocks.get(id), tally));
+  for (const [id, counts] of next.blocks) blocks.set(id, addRowCounts(blocks.get(id), counts));
   const [readAt, changedAt] = [Math.max(range.readAt, next.readAt), Math.max(range.changedAt, next.changedAt)];
   return { from: range.from, to: next.to, readAt, changedAt, blocks };
 }
@@ -200,11 +200,11 @@ export function rowsIn({ blocks }: Pick<Range, "blocks">): number {
   return [...blocks.values()].reduce((sum, { rows }) => sum + rows, 0);
 }
 
-export function unfinishedIn(tallies: readonly Tally[]): number {
-  return tallies.reduce((sum, { unfinished }) => sum + (unfinished?.rows ?? 0), 0);
+export function unfinishedIn(counts: readonly RowCounts[]): number {
+  return counts.reduce((sum, { unfinished }) => sum + (unfinished?.rows ?? 0), 0);
 }
 
-function addTallies(a: Tally | undefined, b: Tally): Tally {
+function addRowCounts(a: RowCounts | undefined, b: RowCounts): RowCounts {
   const [x, y] = [a?.unfinished, b.unfinished];
   const [succeeded, failed, cancelled] = a?.counted ?? [0, 0, 0];
   return {

@@ -31,8 +31,8 @@ export async function check(
   const { now } = episodes;
 
   // The rows are fetched step by step as `remember` takes them, so that memory stays flat.
-  const { recount, ...news } = await read(monitor, source, episodes, options);
-  const history = await remember(monitor, news, now, options.onStep);
+  const { recount, ...pending } = await read(monitor, source, episodes, options);
+  const history = await remember(monitor, pending, now, options.onStep);
   const isUpToDate = history.position.readTo === now;
   if (!isUpToDate) return { history, recount };
   const verdicts = evaluate({ ...factsToJudge(monitor, history, recount), episodes, settings, now });

@@ -18,17 +18,17 @@ import type { MonitorSettings } from "./settings.js";
 export const PLATFORM: Scope = { kind: "platform", id: "traffic", name: ownWords("The platform") };
 const FAILED_RUNS: Scope = { kind: "platform", id: "runs", name: ownWords("Runs") };
 
-export interface Block {
+export interface ProfiledBlock {
   id: string;
   name: Redacted;
   profile: Profile;
 }
 
 export interface EvaluateInput {
-  blocks: ReadonlyMap<string, Block>;
+  blocks: ReadonlyMap<string, ProfiledBlock>;
   /** Folded from the sum of all blocks' activities. */
   platform: Profile;
-  rulesOf(block: Block): BlockRules;
+  rulesOf(block: ProfiledBlock): BlockRules;
   backlogOf(id: string, rules: BlockRules): Backlog | undefined;
   /** The last 24 hours as the database counts them, on a manual check and on the first tick. */
   day?: ReadonlyMap<string, Recount> | undefined;
@@ -37,7 +37,7 @@ export interface EvaluateInput {
   now: number;
 }
 
-export interface BlockVerdict extends Block {
+export interface BlockVerdict extends ProfiledBlock {
   rules: BlockRules;
   backlog: Backlog | undefined;
   verdict: Verdict;
@@ -49,7 +49,7 @@ export interface Verdicts {
   platform: PlatformVerdict;
 }
 
-export function scopeOf({ id, name }: Pick<Block, "id" | "name">): Scope {
+export function scopeOf({ id, name }: Pick<ProfiledBlock, "id" | "name">): Scope {
   return id === RUNS ? FAILED_RUNS : { kind: "block", id, name };
 }
 
@@ -60,7 +60,7 @@ export function evaluate(input: EvaluateInput): Verdicts {
   const open = openEpisodes(episodes);
   const verdicts: BlockVerdict[] = [];
 
-  const consider = (block: Block): void => {
+  const consider = (block: ProfiledBlock): void => {
     const { id, profile } = block;
     const rules = rulesOf(block);
     const backlog = backlogOf(id, rules);
@@ -112,7 +112,7 @@ function openEpisodes(episodes: EvaluateInput["episodes"]): Map<string, { scope:
 }
 
 function missedRun(
-  { id, profile }: Block,
+  { id, profile }: ProfiledBlock,
   rules: BlockRules,
   backlog: Backlog | undefined,
   episode: Episode | undefined,

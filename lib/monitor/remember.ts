@@ -8,12 +8,12 @@ import type { Block } from "../source/source.js";
 import { HOUR } from "../text/duration.js";
 import { baselineSlot } from "./memory.js";
 import type { Monitor } from "./monitor.js";
-import type { News, Step } from "./read/read.js";
+import type { PendingRead, Step } from "./read/read.js";
 
 /** Returns the history to judge: this check's, or that of another which stored its own first. */
 export async function remember(
   monitor: Monitor,
-  { history, save, steps }: Omit<News, "recount">,
+  { history, save, steps }: Omit<PendingRead, "recount">,
   now: number,
   onStep?: (step: Step) => void,
 ): Promise<History> {

@@ -50,7 +50,7 @@ interface Batch {
 const SETTINGS = {
   transaction_read_only: "on",
   TimeZone: "UTC",
-  // Waiting behind a migration is not slowness, and a smaller slice would not help.
+  // Waiting behind a migration is not slowness, and a shorter span would not help.
   lock_timeout: "10s",
   // Compiling takes longer than most of these statements run.
   jit: "off",

@@ -6,7 +6,7 @@ export class SourceError extends Error {
   constructor(
     readonly reason: string,
     readonly mend: string,
-    /** True when a smaller slice may succeed. */
+    /** True when a shorter span may succeed. */
     readonly tooMuch = false,
   ) {
     super(`${reason.replace(/\.$/, "")}. ${mend}`);

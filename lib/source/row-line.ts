@@ -55,7 +55,7 @@ export function lineParser(
   withCohort: boolean,
 ): {
   page(lines: readonly string[]): Promise<Execution[]>;
-  oneIn(): number;
+  messageSampleInterval(): number;
 } {
   const labelNames = Object.keys(tables.labels ?? {});
   const latestMessages = new Map<Block, Redacted>();
@@ -88,7 +88,7 @@ export function lineParser(
   };
 
   return {
-    oneIn: () => 2 ** Math.min(20, Math.floor(charactersRead / MESSAGE_BUDGET)),
+    messageSampleInterval: () => 2 ** Math.min(20, Math.floor(charactersRead / MESSAGE_BUDGET)),
     async page(lines) {
       messages.clear();
       labelValues.clear();

@@ -24,14 +24,14 @@ export interface RowFilter {
 }
 
 /** Where a page ended: its last row, and how many rows just like it have been read. */
-interface Cursor {
+interface PageEnd {
   addedAt: number;
   key: number;
   alike: number;
 }
 
 export function readRows(reader: Reader, span: Span, filter?: RowFilter): AsyncGenerator<Execution[]> {
-  return readPages(reader, (cursor) => restOf(span, cursor), filter);
+  return readPages(reader, (previous) => restOf(span, previous), filter);
 }
 
 export async function* lookUpRows(reader: Reader, rows: readonly RowAddress[]): AsyncGenerator<Execution[]> {
@@ -47,16 +47,16 @@ export async function* readAndLookUpRows(
   const [first, ...others] = lookUpsOf(rows);
   if (!first) return yield* readRows(reader, span);
   for (const lookUp of others) yield* readPages(reader, () => lookUp.added, lookUp.filter);
-  const added = (cursor?: Cursor): Added =>
-    cursor && cursor.addedAt > span.from ? restOf(span, cursor) : addedEither(addedIn(span), first.added);
+  const added = (previous?: PageEnd): Added =>
+    previous && previous.addedAt > span.from ? restOf(span, previous) : addedEither(addedIn(span), first.added);
   yield* readPages(reader, added, {
     ...first.filter,
     sql: `(added > ${timeLiteral(span.from)} OR ${first.filter.sql})`,
   });
 }
 
-function restOf(span: Span, cursor: Cursor | undefined): Added {
-  return addedIn(cursor ? { from: Math.max(span.from, Math.floor(cursor.addedAt) - 1), to: span.to } : span);
+function restOf(span: Span, previous: PageEnd | undefined): Added {
+  return addedIn(previous ? { from: Math.max(span.from, Math.floor(previous.addedAt) - 1), to: span.to } : span);
 }
 
 /** Rows are found by their exact added time, since that is the one column sure to have an index. */
@@ -72,14 +72,20 @@ function lookUpsOf(rows: readonly RowAddress[]): { added: Added; filter: RowFilt
 
 async function* readPages(
   reader: Reader,
-  added: (cursor?: Cursor) => Added,
+  added: (previous?: PageEnd) => Added,
   filter: RowFilter | undefined,
 ): AsyncGenerator<Execution[]> {
   const parse = lineParser(reader, filter?.withCohort ?? false);
   let limit = PAGE_ROWS;
-  let cursor: Cursor | undefined;
+  let previous: PageEnd | undefined;
   for (let more = true; more; ) {
-    const statement = pageStatement(reader, { added: added(cursor), filter, cursor, limit, oneIn: parse.oneIn() });
+    const statement = pageStatement(reader, {
+      added: added(previous),
+      filter,
+      previous,
+      limit,
+      messageSampleInterval: parse.messageSampleInterval(),
+    });
     const page = await readPage(reader.database, statement).catch((error: unknown) => {
       if (!(error instanceof SourceError && error.tooMuch) || limit <= PAGE_ROWS / 64) throw error;
       limit = Math.ceil(limit / 8);
@@ -87,39 +93,42 @@ async function* readPages(
     if (!page) continue;
     const executions = await parse.page(page.lines);
     more = page.more || page.lines.length === limit;
-    if (more) cursor = executions.reduce(advance, cursor);
+    if (more) previous = executions.reduce(advance, previous);
     // Rows that were fetched but did not fit are fetched again, so ask for about as many as fit.
     limit = page.more ? page.lines.length : Math.min(PAGE_ROWS, Math.ceil(limit * 1.25));
     yield executions;
   }
 }
 
-function advance(cursor: Cursor | undefined, { addedAt, key = 0 }: Execution): Cursor {
-  const order = cursor ? addedAt - cursor.addedAt || key - cursor.key : 1;
-  if (!cursor || order > 0) return { addedAt, key, alike: 1 };
-  return order === 0 ? { ...cursor, alike: cursor.alike + 1 } : cursor;
+function advance(previous: PageEnd | undefined, { addedAt, key = 0 }: Execution): PageEnd {
+  const order = previous ? addedAt - previous.addedAt || key - previous.key : 1;
+  if (!previous || order > 0) return { addedAt, key, alike: 1 };
+  return order === 0 ? { ...previous, alike: previous.alike + 1 } : previous;
 }
 
 interface PageRequest {
   added: Added;
   filter: RowFilter | undefined;
-  cursor: Cursor | undefined;
+  previous: PageEnd | undefined;
   limit: number;
   /** One failure in so many has its message read. */
-  oneIn: number;
+  messageSampleInterval: number;
 }
 
 /** Rows with no id can share a key. Their order must be the same in every page, or `alike` would skip the wrong ones. */
-function pageStatement({ tables }: Reader, { added, filter, cursor, limit, oneIn }: PageRequest): Statement {
-  const notRead = cursor ? `(added, row_key) >= (${timeLiteral(cursor.addedAt)}, ${cursor.key})` : "true";
+function pageStatement(
+  { tables }: Reader,
+  { added, filter, previous, limit, messageSampleInterval }: PageRequest,
+): Statement {
+  const notRead = previous ? `(added, row_key) >= (${timeLiteral(previous.addedAt)}, ${previous.key})` : "true";
   const sql = `
     SELECT ${lineExpression(tables)} AS line
     FROM (
-      SELECT *, CASE WHEN ${FAILURES} > 0 AND row_key % ${oneIn} = 0 THEN coalesce(${tables.error}, '') END AS row_message
+      SELECT *, CASE WHEN ${FAILURES} > 0 AND row_key % ${messageSampleInterval} = 0 THEN coalesce(${tables.error}, '') END AS row_message
       FROM (
         SELECT * FROM (SELECT *, ${KEY} AS row_key FROM (${tables.executions(added)}) e) e
         WHERE ${filter?.sql ?? "true"} AND ${notRead}
-        ORDER BY added, row_key, state, failures, finished OFFSET ${cursor?.alike ?? 0} LIMIT ${limit}
+        ORDER BY added, row_key, state, failures, finished OFFSET ${previous?.alike ?? 0} LIMIT ${limit}
       ) e OFFSET 0
     ) e`;
   return { sql, parameters: filter?.parameters ?? {}, settings: ONE_PROCESS };

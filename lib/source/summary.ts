@@ -8,8 +8,8 @@ import { FAILURES, fromSeconds, seconds, USABLE_FINISH } from "./columns.js";
 import { readByKey } from "./pages.js";
 import type { Reader } from "./reader.js";
 import { type RowFilter, readRows } from "./rows.js";
-import { estimateRows, inSlices } from "./slices.js";
 import { asOf, type Execution, isFinished, type Span, type SummaryOptions } from "./source.js";
+import { estimateRows, inParts } from "./spans.js";
 import { timeLiteral, within } from "./sql-text.js";
 import { CANCELLED, EXCLUDED, FAILED, PENDING, RETRYING, STATES, SUCCEEDED } from "./tables.js";
 
@@ -17,7 +17,7 @@ import { CANCELLED, EXCLUDED, FAILED, PENDING, RETRYING, STATES, SUCCEEDED } fro
 export const MAX_PER_BLOCK = 5_000;
 /** Bounds the time of one summary. The blocks with the most failures give way first. */
 const MAX_IN_ALL = 40_000;
-/** Each page of a result repeats the whole statement, so a slice should have about one page of cells. */
+/** Each page of a result repeats the whole statement, so a part of the span should have about one page of cells. */
 const SLICE_ROWS = 100_000;
 const SAMPLE_STEPS = 2 ** 20;
 
@@ -30,15 +30,15 @@ export async function* summarize(reader: Reader, span: Span, options: SummaryOpt
   const slices = Math.max(1, (await estimateRows(reader, span)) / SLICE_ROWS);
   const width = Math.ceil(length / slices / HOUR) * HOUR;
   let room = options.maxUnfinished ?? 0;
-  yield* inSlices(span, width, async (slice) => {
-    const cells = await readCells(reader, slice, span.to, options);
+  yield* inParts(span, width, async (part) => {
+    const cells = await readCells(reader, part, span.to, options);
     const unfinished = total(cells.filter((cell) => !isFinished(cell)));
     const listsUnfinished = unfinished > 0 && unfinished <= room;
-    const shares = sampleShares(cells, (slice.to - slice.from) / length);
+    const shares = sampleShares(cells, (part.to - part.from) / length);
 
     const rows: Execution[] = [];
     if (listsUnfinished || cells.some(({ failures }) => failures > 0)) {
-      for await (const page of readRows(reader, slice, rowFilter(shares, listsUnfinished, options))) rows.push(...page);
+      for await (const page of readRows(reader, part, rowFilter(shares, listsUnfinished, options))) rows.push(...page);
     }
     if (listsUnfinished) room -= unfinished;
 
@@ -130,7 +130,7 @@ function finishedIn(span: Span | undefined): string {
   return span ? `state <= ${CANCELLED} AND ${within(`coalesce(${USABLE_FINISH}, added)`, span)}` : "true";
 }
 
-/** For each block with too many failures to read, the share of them to sample. `part` is the slice's of the whole. */
+/** For each block with too many failures to read, the share of them to sample. The cells are `part` of the span. */
 function sampleShares(cells: readonly Cell[], part: number): Map<string, number> {
   const failing = groupBy(
     cells.filter(({ failures }) => failures > 0),

@@ -53,7 +53,7 @@ describe("a database that is slow or away", () => {
     await expect(readDay(source)).rejects.toThrow("ran out of time");
   });
 
-  it("is read in smaller slices when one times out, with the same result", async () => {
+  it("is read in shorter parts when one times out, with the same result", async () => {
     let timeouts = 0;
     const before = ({ sql }) => {
       const [, from, to] = /"addedTime" > '(.+?)' AND \S+ <= '(.+?)'/.exec(sql) ?? [];

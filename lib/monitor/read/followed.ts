@@ -16,8 +16,7 @@ const ONE_OF_MANY = 3;
 export interface LookUps {
   /** The followed rows to read in this check. */
   due: TrackedRow[];
-  /** Of those: the ones to drop, unless they have changed. */
-  last: TrackedRow[];
+  toDropIfUnchanged: TrackedRow[];
 }
 
 export function planLookUps(reading: Reading, blocks: Progress["blocks"], policyOf: PolicyOf): LookUps {
@@ -27,26 +26,28 @@ export function planLookUps(reading: Reading, blocks: Progress["blocks"], policy
     unfinished?.pending
       ? unfinished.dueAt + policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter
       : Infinity;
-  const dueAt = (row: TrackedRow, slower = 1): number =>
+  const nextReadAt = (row: TrackedRow, slower = 1): number =>
     Math.min(nextTurnAt(row, lastCheck, slower), nextChangeAt(row, lastCheck, overdueAt), giveUpAt(row, overdueAt));
   const isOneOfMany = ({ block }: TrackedRow): boolean => (followed.blocks.get(block)?.rows.size ?? 0) > FEW;
 
-  const inTurn = followed.dueBy(now, dueAt).filter((row) => !isOneOfMany(row) || dueAt(row, ONE_OF_MANY) <= now);
+  const inTurn = followed
+    .dueBy(now, nextReadAt)
+    .filter((row) => !isOneOfMany(row) || nextReadAt(row, ONE_OF_MANY) <= now);
   const last = new Set([
     ...inTurn.filter((row) => now > giveUpAt(row, overdueAt) && row.addedAt <= position.watermark),
     ...rowsToMakeRoom(reading, (id) => blocks.get(id)?.profile, overdueAt),
   ]);
   const due = followed.size <= FEW ? followed.values() : new Set([...inTurn, ...last]);
-  return { due: [...due].filter(({ key }) => !seen.has(key)), last: [...last] };
+  return { due: [...due].filter(({ key }) => !seen.has(key)), toDropIfUnchanged: [...last] };
 }
 
 /** Reads the due rows that did not come with the new ones. */
-export async function readFollowedRows(reading: Reading, { due, last }: LookUps): Promise<void> {
+export async function readFollowedRows(reading: Reading, { due, toDropIfUnchanged }: LookUps): Promise<void> {
   await lookUp(reading, due);
   await lookUp(reading, rowsThatMayHaveMoved(reading));
-  if (last.length === 0) return;
+  if (toDropIfUnchanged.length === 0) return;
   const changed = new Set(reading.changed.map(({ key }) => key));
-  for (const row of last) {
+  for (const row of toDropIfUnchanged) {
     if (changed.has(row.key)) continue;
     reading.dropped.push(row.key);
     reading.givenUp.push([row.block, row]);

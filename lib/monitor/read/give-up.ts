@@ -1,5 +1,5 @@
 /** Decides which unfinished rows to follow no longer. Most job tables have some that never end. */
-import { MAX_FOLLOWED, type Range, type Tally, type TrackedRow } from "../../history/position.js";
+import { MAX_FOLLOWED, type Range, type RowCounts, type TrackedRow } from "../../history/position.js";
 import { hoursOf } from "../../rules/daily.js";
 import type { Profile } from "../../rules/profile.js";
 import { DAY, HOUR } from "../../text/duration.js";
@@ -29,7 +29,7 @@ export function giveUpRangeAt({ to, changedAt, blocks }: Range): number {
 }
 
 /** By block: when the last of these rows that are pending was due. */
-export function lastDueByBlock(givenUp: readonly [block: string, rows: Tally][]): Map<string, number> {
+export function lastDueByBlock(givenUp: readonly [block: string, rows: RowCounts][]): Map<string, number> {
   const lastDue = new Map<string, number>();
   for (const [block, { unfinished }] of givenUp) {
     if (unfinished?.pending) lastDue.set(block, Math.max(lastDue.get(block) ?? 0, unfinished.dueAt));

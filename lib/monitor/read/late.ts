@@ -3,8 +3,8 @@ import { rowsIn, trackedRow } from "../../history/position.js";
 import { type Execution, isFinished } from "../../source/source.js";
 import { HOUR } from "../../text/duration.js";
 import { groupBy } from "../../text/maps.js";
-import { latestOutcomes, likelyFinish, subtract, tallyOf } from "./outcomes.js";
-import { addOutcomes, collect, countRows, type Reading } from "./reading.js";
+import { latestOutcomes, likelyFinish, rowCountsOf, subtract } from "./outcomes.js";
+import { addOutcomes, collect, type Reading, recordNewOutcomes } from "./reading.js";
 
 /** An hour is recounted when the watermark is this far past its end. */
 const WAIT = HOUR;
@@ -28,7 +28,7 @@ export async function readLateRows(reading: Reading): Promise<number> {
   const executions = await collect(reading, isFew ? source.read(hour) : source.summarize(hour, { now }));
   const isTracked = ({ key }: Execution): boolean => key !== undefined && trackedRow(position, key) !== undefined;
   const isApart = (one: Execution): boolean => isTracked(one) || !isFinished(one);
-  if (isFew) countRows(reading, executions.filter(isApart));
+  if (isFew) recordNewOutcomes(reading, executions.filter(isApart));
 
   // These rows were later than the watermark allowed for.
   reading.lateness = Math.max(position.lag, reading.lateness);
@@ -36,9 +36,9 @@ export async function readLateRows(reading: Reading): Promise<number> {
     executions.filter((one) => !isApart(one)),
     ({ block }) => block.id,
   )) {
-    const tally = tallyOf(own);
-    if (tally.rows <= (sealed.get(id)?.rows ?? 0)) continue;
-    addOutcomes(reading, latestOutcomes(own, subtract(tally.counted, sealed.get(id)?.counted), likelyFinish), false);
+    const counts = rowCountsOf(own);
+    if (counts.rows <= (sealed.get(id)?.rows ?? 0)) continue;
+    addOutcomes(reading, latestOutcomes(own, subtract(counts.counted, sealed.get(id)?.counted), likelyFinish), false);
     // Rows are late mostly because they are inserted when the job ends.
     for (const one of own)
       if (!one.summed) reading.lateness = Math.max(reading.lateness, likelyFinish(one) - one.addedAt);

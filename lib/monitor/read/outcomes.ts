@@ -1,5 +1,5 @@
 /** Works out which outcomes are new, by comparing rows with what has been counted of them. */
-import type { Counted, Tally, Unfinished } from "../../history/position.js";
+import type { Counted, RowCounts, Unfinished } from "../../history/position.js";
 import { type Execution, isFinished } from "../../source/source.js";
 
 export const KINDS = ["succeeded", "failed", "cancelled"] as const;
@@ -22,7 +22,7 @@ export function likelyFinish({ finishedAt, startedAt, addedAt }: Execution): num
   return finishedAt ?? Math.max(addedAt, startedAt ?? addedAt);
 }
 
-export function tallyOf(executions: readonly Execution[]): Tally {
+export function rowCountsOf(executions: readonly Execution[]): RowCounts {
   const counted: Counted = [0, 0, 0];
   let rows = 0;
   let unfinished: Unfinished | undefined;

@@ -4,7 +4,7 @@ import type { Execution, Span } from "../../source/source.js";
 import { DAY, HOUR, MINUTE } from "../../text/duration.js";
 import { groupBy } from "../../text/maps.js";
 import { giveUpRangeAt } from "./give-up.js";
-import { latestOutcomes, likelyFinish, subtract, tallyOf } from "./outcomes.js";
+import { latestOutcomes, likelyFinish, rowCountsOf, subtract } from "./outcomes.js";
 import { addOutcomes, collect, type Reading } from "./reading.js";
 
 /** Besides those in which work is finishing. */
@@ -91,14 +91,14 @@ export function countRange(reading: Reading, span: Span, executions: readonly Ex
   const blocks: Range["blocks"] = new Map();
   let hasMoved = false;
   for (const [id, own] of groupBy(executions, ({ block }) => block.id)) {
-    const tally = tallyOf(own);
-    blocks.set(id, tally);
+    const counts = rowCountsOf(own);
+    blocks.set(id, counts);
     // Rows that were deleted meanwhile would hide as many new outcomes, so those known to be new count in any case.
     const since = before?.readAt ?? now;
-    const surelyNew = tallyOf(
+    const surelyNew = rowCountsOf(
       own.filter((one) => (one.summed?.firstFinishedAt ?? one.finishedAt ?? 0) > since && one.failures <= one.count),
     );
-    const more = subtract(tally.counted, before?.blocks.get(id)?.counted);
+    const more = subtract(counts.counted, before?.blocks.get(id)?.counted);
     const added = more.map((count, index) => Math.max(count, surelyNew.counted[index] ?? 0)) as Counted;
     const outcomes = latestOutcomes(own, added, (one) =>
       before ? (one.finishedAt ?? now) : Math.min(now, likelyFinish(one)),

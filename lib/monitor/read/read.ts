@@ -19,7 +19,7 @@ export interface ReadOptions {
   rowsAtOnce: number;
   /** After this long, it begins no further step. The next check goes on from there. */
   time: number;
-  /** Of the older days. */
+  /** After this many rows of the older days, it leaves the rest to the next check. */
   learningRows: number;
   /** When to count the last 24 hours as well. `first`: for a new history, unless the table is large. */
   recount: "always" | "first";
@@ -49,7 +49,7 @@ export interface Step extends SliceRead {
   endsLearning?: boolean;
 }
 
-export interface News {
+export interface PendingRead {
   /** As it was before these steps. */
   history: History;
   save: Loaded["save"];
@@ -64,7 +64,7 @@ export async function read(
   source: Source,
   episodes: EpisodeRecorder,
   options: ReadOptions,
-): Promise<News> {
+): Promise<PendingRead> {
   const { settings, policies, clock, telemetry } = monitor;
   const { now } = episodes;
   const deadline = clock.now() + options.time;

@@ -1,10 +1,10 @@
-import type { Position, Range, Tally, TrackedRow } from "../../history/position.js";
+import type { Position, Range, RowCounts, TrackedRow } from "../../history/position.js";
 import { trackedRow } from "../../history/position.js";
 import { asOf, type Block, type Execution, type Source } from "../../source/source.js";
 import { HOUR } from "../../text/duration.js";
 import { groupBy } from "../../text/maps.js";
 import type { NamePool } from "./name-pool.js";
-import { latestOutcomes, likelyFinish, type Outcome, subtract, tallyOf } from "./outcomes.js";
+import { latestOutcomes, likelyFinish, type Outcome, rowCountsOf, subtract } from "./outcomes.js";
 
 /** One read under way: what it starts from, and what it has found so far. */
 export interface Reading {
@@ -15,7 +15,7 @@ export interface Reading {
   readonly pool: NamePool;
   readonly blocks: Map<string, Block>;
   readonly outcomes: Outcome[];
-  readonly lateOutcomes: Outcome[];
+  readonly totalsOnlyOutcomes: Outcome[];
   /** The keys of the rows that have been read, changed or not. */
   readonly seen: Set<number>;
   readonly changed: TrackedRow[];
@@ -25,14 +25,14 @@ export interface Reading {
   lateness: number;
   oddRows: number;
   /** The unfinished rows that are followed no longer. */
-  readonly givenUp: [block: string, rows: Tally][];
+  readonly givenUp: [block: string, rows: RowCounts][];
 }
 
 /** An outcome of a row that nobody knew of is no evidence of the present once it is this old. */
 const STALE_AFTER = HOUR;
 
 export function startReading(source: Source, position: Position, pool: NamePool, now: number): Reading {
-  const lists = { outcomes: [], lateOutcomes: [], changed: [], dropped: [], ranges: [], givenUp: [] };
+  const lists = { outcomes: [], totalsOnlyOutcomes: [], changed: [], dropped: [], ranges: [], givenUp: [] };
   return { source, position, now, pool, ...lists, blocks: new Map(), seen: new Set(), lateness: 0, oddRows: 0 };
 }
 
@@ -50,23 +50,28 @@ export async function collect(reading: Reading, pages: AsyncIterable<Execution[]
 
 export function addOutcomes(reading: Reading, outcomes: readonly Outcome[], isEvidence = true): void {
   for (const outcome of outcomes) {
-    (isEvidence ? reading.outcomes : reading.lateOutcomes).push(outcome);
+    (isEvidence ? reading.outcomes : reading.totalsOnlyOutcomes).push(outcome);
     if (outcome.execution.hasOddTime) reading.oddRows += Math.min(outcome.count, outcome.execution.count);
   }
 }
 
+/** What has been found so far is no evidence for the rules. */
+export function moveToTotalsOnly({ outcomes, totalsOnlyOutcomes }: Reading): void {
+  for (const outcome of outcomes.splice(0)) totalsOnlyOutcomes.push(outcome);
+}
+
 /** Counts what is new in rows that were read one by one. What was counted stays so, whatever became of the row. */
-export function countRows(reading: Reading, executions: readonly Execution[]): void {
+export function recordNewOutcomes(reading: Reading, executions: readonly Execution[]): void {
   const { position, now } = reading;
   for (const [key, rows] of groupBy(executions, ({ key = 0 }) => key)) {
     const [first] = rows;
     if (!first || reading.seen.has(key)) continue;
     reading.seen.add(key);
     const before = trackedRow(position, key);
-    const { rows: size, counted, unfinished } = tallyOf(rows);
+    const { rows: size, counted, unfinished } = rowCountsOf(rows);
     const added = subtract(counted, before?.counted);
-    const wasDue = first.addedAt <= position.readTo;
-    if (!before && wasDue) reading.lateness = Math.max(reading.lateness, position.readTo - first.addedAt);
+    const isBeforeReadTo = first.addedAt <= position.readTo;
+    if (!before && isBeforeReadTo) reading.lateness = Math.max(reading.lateness, position.readTo - first.addedAt);
 
     // Of rows with no id that were first seen in a summary, only the unfinished and the failed were tracked.
     if (before && size > before.rows && first.addedAt <= position.watermark) {
@@ -77,9 +82,10 @@ export function countRows(reading: Reading, executions: readonly Execution[]): v
     }
 
     const outcomes = latestOutcomes(rows, added, (row) =>
-      wasDue ? (row.finishedAt ?? now) : Math.min(now, likelyFinish(row)),
+      isBeforeReadTo ? (row.finishedAt ?? now) : Math.min(now, likelyFinish(row)),
     );
-    const isStale = !before?.unfinished && wasDue && outcomes.every(({ at }) => at < position.readTo - STALE_AFTER);
+    const isStale =
+      !before?.unfinished && isBeforeReadTo && outcomes.every(({ at }) => at < position.readTo - STALE_AFTER);
     addOutcomes(reading, outcomes, !isStale);
 
     if (before)
@@ -107,7 +113,7 @@ export async function countPages(
   pages: AsyncIterable<Execution[]>,
   expected: Iterable<TrackedRow>,
 ): Promise<void> {
-  countRows(reading, await collect(reading, pages));
+  recordNewOutcomes(reading, await collect(reading, pages));
   for (const row of expected) {
     if (reading.seen.has(row.key) || row.rows === 0) continue;
     reading.seen.add(row.key);

@@ -1,6 +1,6 @@
 /** One read: from where the position stands up to a time. */
 import { MAX_BLOCKS, type Progress } from "../../history/history.js";
-import { MAX_FOLLOWED, type Position, tallyByBlock, unfinishedIn } from "../../history/position.js";
+import { MAX_FOLLOWED, type Position, rowCountsByBlock, unfinishedIn } from "../../history/position.js";
 import type { Slice } from "../../history/slice.js";
 import { wantsUsers } from "../../rules/audience.js";
 import { type Checksum, isFinished, type Source, type Span } from "../../source/source.js";
@@ -11,9 +11,17 @@ import { planLookUps, readFollowedRows } from "./followed.js";
 import { lastDueByBlock } from "./give-up.js";
 import { readLateRows } from "./late.js";
 import { namePool } from "./name-pool.js";
-import { latestOutcomes, likelyFinish, tallyOf } from "./outcomes.js";
+import { latestOutcomes, likelyFinish, rowCountsOf } from "./outcomes.js";
 import { countRange, readRanges } from "./ranges.js";
-import { addOutcomes, collect, countPages, countRows, type Reading, startReading } from "./reading.js";
+import {
+  addOutcomes,
+  collect,
+  countPages,
+  moveToTotalsOnly,
+  type Reading,
+  recordNewOutcomes,
+  startReading,
+} from "./reading.js";
 
 /** More new rows than this are summed in SQL, and not read one by one. */
 export const MAX_ROWS = 30_000;
@@ -68,7 +76,7 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
   const again = period === "unrated" ? [] : lookUps.due;
   if (summarized) await readSummary(reading, span);
   else if (rows > 0) await countPages(reading, source.read(span, again), again);
-  if (period === "unrated") addOutcomes(reading, reading.outcomes.splice(0), false);
+  if (period === "unrated") moveToTotalsOnly(reading);
   await readFollowedRows(reading, lookUps);
   await readRanges(reading);
   const recountFrom = await readLateRows(reading);
@@ -90,7 +98,7 @@ async function readAndCount(reader: SliceReader, progress: Progress, to: number,
     },
     names: new Map(renamed.map(({ id, name }) => [id, name])),
     activities: toActivities(reading.outcomes, summarized ? HOUR : MINUTE, policyOf, withUsers),
-    lateActivities: toActivities(reading.lateOutcomes, HOUR, policyOf, () => false),
+    lateActivities: toActivities(reading.totalsOnlyOutcomes, HOUR, policyOf, () => false),
     pooled: reading.pool.hasPooled,
     endedEpisodes: new Map(),
     givenUpDueAt: lastDueByBlock(reading.givenUp),
@@ -118,7 +126,7 @@ async function readTrailingSummary(reading: Reading, trailing: Span): Promise<vo
     reading.seen.add(key);
     reading.dropped.push(key);
   }
-  const before = { ...trailing, readAt: now, changedAt: now, blocks: tallyByBlock(tracked) };
+  const before = { ...trailing, readAt: now, changedAt: now, blocks: rowCountsByBlock(tracked) };
   countRange(reading, trailing, await collect(reading, source.summarize(trailing, { now })), before);
 }
 
@@ -128,8 +136,8 @@ async function readSummary(reading: Reading, span: Span): Promise<void> {
   const executions = await collect(reading, source.summarize(span, { now, maxUnfinished }));
   const sums = executions.filter(({ key }) => key === undefined);
   if (sums.every(isFinished)) {
-    addOutcomes(reading, latestOutcomes(sums, tallyOf(sums).counted, likelyFinish));
-    countRows(
+    addOutcomes(reading, latestOutcomes(sums, rowCountsOf(sums).counted, likelyFinish));
+    recordNewOutcomes(
       reading,
       executions.filter(({ key }) => key !== undefined),
     );

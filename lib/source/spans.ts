@@ -10,11 +10,11 @@ export async function estimateRows({ database, tables }: Reader, span: Span): Pr
   return Number(/ rows=(\d+)/.exec(String(plan))?.[1] ?? 0);
 }
 
-/** Reads a span in slices, oldest first. When one is too much for the database, it and the rest are halved. */
-export async function* inSlices<Result>(
+/** Reads a span in parts, oldest first. When one is too much for the database, it and the rest are halved. */
+export async function* inParts<Result>(
   span: Span,
   firstWidth: number,
-  read: (slice: Span) => Promise<Result>,
+  read: (part: Span) => Promise<Result>,
 ): AsyncGenerator<Result> {
   let width = firstWidth;
   for (let from = span.from; from < span.to; ) {
