@@ -56,7 +56,10 @@ const dynaliteActions: Plugin = {
 export const CLI_BUNDLE: BuildOptions = {
   ...STANDALONE_BUNDLE,
   outExtension: {},
-  keepNames: true,
+  // Names stay for stack traces. `keepNames` would slow the making of every closure, and a replay by a tenth.
+  minify: false,
+  minifySyntax: true,
+  minifyWhitespace: true,
   external: ["level"],
   plugins: [dynaliteActions],
 };
