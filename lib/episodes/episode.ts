@@ -105,7 +105,7 @@ export const episodeSchema = z.object({
   end: z
     .object({
       at: z.number(),
-      /** `no_traffic`: it went quiet. `unwatched`: the config no longer covers it. Neither is a recovery. */
+      /** `no_traffic`: it went quiet. `unwatched`: it is no longer watched, or its stuck rows are not. Neither is a recovery. */
       outcome: z.enum(["recovered", "no_traffic", "unwatched", "notice"]),
       /** When the trouble stopped; earlier than `at`, since health takes a while to prove. */
       stoppedAt: z.number(),

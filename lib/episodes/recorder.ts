@@ -45,7 +45,7 @@ export interface EpisodeRecorder {
   allItems(): Promise<Item[]>;
 }
 
-/** How old the stored numbers of an open episode may be. A check that raises an alert always stores the current ones. */
+/** How old the stored numbers of an open episode may be. An alert about trouble that goes on has current ones. */
 const REFRESH_EVERY = 30 * MINUTE;
 
 export async function loadEpisodes({ table, settings, telemetry }: EpisodeDeps, now: number): Promise<EpisodeRecorder> {

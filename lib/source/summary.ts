@@ -18,7 +18,7 @@ export const MAX_PER_BLOCK = 5_000;
 /** Bounds the time of one summary. The blocks with the most failures give way first. */
 const MAX_IN_ALL = 40_000;
 /** Each page of a result repeats the whole statement, so a part of the span should have about one page of cells. */
-const SLICE_ROWS = 100_000;
+const PART_ROWS = 100_000;
 const SAMPLE_STEPS = 2 ** 20;
 
 /** Rows that are alike, and their block as the database has it. */
@@ -27,8 +27,8 @@ type Cell = Execution & { stored: string };
 /** Counts in SQL, then reads one by one the rows that matter most: the failed and the unfinished. */
 export async function* summarize(reader: Reader, span: Span, options: SummaryOptions): AsyncGenerator<Execution[]> {
   const length = span.to - span.from;
-  const slices = Math.max(1, (await estimateRows(reader, span)) / SLICE_ROWS);
-  const width = Math.ceil(length / slices / HOUR) * HOUR;
+  const parts = Math.max(1, (await estimateRows(reader, span)) / PART_ROWS);
+  const width = Math.ceil(length / parts / HOUR) * HOUR;
   let room = options.maxUnfinished ?? 0;
   yield* inParts(span, width, async (part) => {
     const cells = await readCells(reader, part, span.to, options);

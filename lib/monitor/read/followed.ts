@@ -26,15 +26,16 @@ export function planLookUps(reading: Reading, blocks: Progress["blocks"], policy
     unfinished?.pending
       ? unfinished.dueAt + policyOf(blocks.get(id) ?? { id, name: ownWords(id) }).rules.stuckAfter
       : Infinity;
+  const dropAt = (row: TrackedRow): number => giveUpAt(row.addedAt, overdueAt(row));
   const nextReadAt = (row: TrackedRow, slower = 1): number =>
-    Math.min(nextTurnAt(row, lastCheck, slower), nextChangeAt(row, lastCheck, overdueAt), giveUpAt(row, overdueAt));
+    Math.min(nextTurnAt(row, lastCheck, slower), nextChangeAt(row, lastCheck, overdueAt), dropAt(row));
   const isOneOfMany = ({ block }: TrackedRow): boolean => (followed.blocks.get(block)?.rows.size ?? 0) > FEW;
 
   const inTurn = followed
     .dueBy(now, nextReadAt)
     .filter((row) => !isOneOfMany(row) || nextReadAt(row, ONE_OF_MANY) <= now);
   const last = new Set([
-    ...inTurn.filter((row) => now > giveUpAt(row, overdueAt) && row.addedAt <= position.watermark),
+    ...inTurn.filter((row) => now > dropAt(row) && row.addedAt <= position.watermark),
     ...rowsToMakeRoom(reading, (id) => blocks.get(id)?.profile, overdueAt),
   ]);
   const due = followed.size <= FEW ? followed.values() : new Set([...inTurn, ...last]);

@@ -14,16 +14,15 @@ export const FOLLOWED_WITH_ROOM = 0.85 * MAX_FOLLOWED;
 
 export type OverdueAt = (row: TrackedRow) => number;
 
-export function giveUpAt(row: TrackedRow, overdueAt: OverdueAt): number {
-  return Math.min(overdueAt(row) + GIVE_UP_AFTER.overdue, row.addedAt + GIVE_UP_AFTER.added);
+export function giveUpAt(addedAt: number, overdueAt: number): number {
+  return Math.min(overdueAt + GIVE_UP_AFTER.overdue, addedAt + GIVE_UP_AFTER.added);
 }
 
-/** As for the last of its rows, and never within a week of one that finished. */
+/** As for the last of its rows, taken as overdue once it is due, and never within a week of one that finished. */
 export function giveUpRangeAt({ to, changedAt, blocks }: Range): number {
   const times = [...blocks.values()].map(({ unfinished }) => {
     if (!unfinished) return 0;
-    const overdueAt = unfinished.pending === unfinished.rows ? unfinished.dueAt : Infinity;
-    return Math.min(overdueAt + GIVE_UP_AFTER.overdue, to + GIVE_UP_AFTER.added);
+    return giveUpAt(to, unfinished.pending === unfinished.rows ? unfinished.dueAt : Infinity);
   });
   return Math.max(changedAt + GIVE_UP_AFTER.overdue, ...times);
 }

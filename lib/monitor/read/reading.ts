@@ -55,7 +55,7 @@ export function addOutcomes(reading: Reading, outcomes: readonly Outcome[], isEv
   }
 }
 
-/** What has been found so far is no evidence for the rules. */
+/** What has been found so far is no evidence for the rules. `addOutcomes` would count its odd rows again. */
 export function moveToTotalsOnly({ outcomes, totalsOnlyOutcomes }: Reading): void {
   for (const outcome of outcomes.splice(0)) totalsOnlyOutcomes.push(outcome);
 }
