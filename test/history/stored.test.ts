@@ -1,14 +1,9 @@
 /** The items are as commit 56672d8 left them, less the superseded log entries. Never edit them: add a migration. */
-import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { embeddedEngine } from "../../lib/local/sql-engine.js";
+import { storedItems } from "../support/format-1.js";
 import { jobsTable } from "../support/jobs-table.js";
 import { addStoryRows } from "./stored-story.js";
-
-const items = readFileSync(new URL("../runtime/format-1/history.jsonl", import.meta.url), "utf8")
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line));
 
 let engine;
 beforeAll(async () => {
@@ -19,7 +14,7 @@ afterAll(() => engine.close());
 it("goes on from a stored history: its totals, its unfinished rows and ranges, and its open and archived episodes", async () => {
   const table = await jobsTable(engine);
   await addStoryRows(table);
-  await table.state.table.put(items);
+  await table.state.table.put(storedItems("history"));
 
   for (const minute of [64, 71, 81, 95, 125]) await table.tick(minute);
 

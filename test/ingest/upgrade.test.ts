@@ -2,15 +2,12 @@
  * The rows are as commit 1816bb1 wrote them by minute 20: `planner` open after 4 runs, `writer` at 2, `critic`
  * recovered and then held by its cooldown, and `bot` with 2 failed replies. Never edit them.
  */
-import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { memoryTable } from "../../lib/runtime/memory-table.js";
+import { storedItems } from "../support/format-1.js";
 import { failed, ingestRig, replyFailed, replySucceeded, succeeded } from "../support/ingest.js";
 
-const rows = readFileSync(new URL("../runtime/format-1/ingest.jsonl", import.meta.url), "utf8")
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line));
+const rows = storedItems("ingest");
 const storedId = (key) => JSON.parse(rows.find(({ id }) => id.startsWith(key)).body).episodes.at(-1).id;
 
 async function upgraded() {

@@ -1,5 +1,4 @@
 /** What a release stored must open, whole, in every later one. Never edit the fixtures: add a migration. */
-import { readFileSync } from "node:fs";
 import { DynamoDBClient, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { channelStore } from "../../lib/delivery/channel-store.js";
@@ -12,16 +11,10 @@ import { readAudit } from "../../lib/repair/audit/log.js";
 import { repairStore } from "../../lib/repair/runs/store.js";
 import { dynamoTable } from "../../lib/runtime/dynamo-table.js";
 import { memoryTable } from "../../lib/runtime/memory-table.js";
+import { storedItems, storedText } from "../support/format-1.js";
 import { failed, ingestRig, minute, replyFailed } from "../support/ingest.js";
 
-const fixture = (name) => readFileSync(new URL(`format-1/${name}`, import.meta.url), "utf8");
-const parseLines = (text) =>
-  text
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-
-const items = parseLines(fixture("table.jsonl"));
+const items = storedItems("table");
 const stored = (partition) =>
   Object.fromEntries(items.filter(({ pk }) => pk.S === partition).map(({ sk, body }) => [sk.S, JSON.parse(body.S)]));
 
@@ -68,13 +61,13 @@ describe("format 1", () => {
 
   it("opens a repair's messages and audit whole", async () => {
     const [run] = Object.keys(stored("repair-runs"));
-    const records = parseLines(fixture("audit.jsonl")).sort((a, b) => a.at - b.at);
+    const records = storedItems("audit").sort((a, b) => a.at - b.at);
 
     const messages = await repairStore(table, 0).messages(run);
 
     expect(messages.length).toBeGreaterThan(0);
     expect(Object.fromEntries(messages.map((one) => [one.id, one]))).toMatchObject(stored(`repair-messages#${run}`));
-    expect(await readAudit({ read: async () => [fixture("audit.jsonl")] }, run)).toMatchObject(records);
+    expect(await readAudit({ read: async () => [storedText("audit")] }, run)).toMatchObject(records);
   });
 
   it("goes on owing a channel just what it was owed", async () => {

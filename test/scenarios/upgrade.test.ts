@@ -1,5 +1,4 @@
 /** The table's items and the webhook's posts are as commit 1816bb1 left them at minute 30 of the story. Never edit them. */
-import { readFileSync } from "node:fs";
 import { DynamoDBClient, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { parseConfig } from "../../lib/config/config.js";
@@ -8,18 +7,14 @@ import { LOCAL_TABLE } from "../../lib/local/dynamo.js";
 import { reportEvents } from "../../lib/local/ingest.js";
 import { startRuntime } from "../../lib/local/runtime.js";
 import { startReceiver } from "../support/alert-services.js";
+import { storedItems } from "../support/format-1.js";
 import { failed } from "../support/ingest.js";
 import { emptyPlatform, insertExecutions } from "../support/platform.js";
 import { at } from "../support/timeline.js";
 import { EXECUTIONS } from "./upgrade-story.js";
 
-const fixture = (name) =>
-  readFileSync(new URL(`../runtime/format-1/${name}.jsonl`, import.meta.url), "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
 const nameOf = ({ labels }) => labels.block ?? labels.role;
-const sentBefore = fixture("upgrade-posts").flatMap(({ alerts }) => alerts);
+const sentBefore = storedItems("upgrade-posts").flatMap(({ alerts }) => alerts);
 
 let database;
 let receiver;
@@ -33,7 +28,8 @@ beforeAll(async () => {
   const config = parseConfig({ channels: { ops: { type: "webhook", url: { env: "URL" } } } });
   runtime = await startRuntime({ config, database, clock, env: { URL: receiver.url } });
   const client = new DynamoDBClient(runtime.host({}).endpoints.dynamodb);
-  for (const Item of fixture("upgrade-table")) await client.send(new PutItemCommand({ TableName: LOCAL_TABLE, Item }));
+  for (const Item of storedItems("upgrade-table"))
+    await client.send(new PutItemCommand({ TableName: LOCAL_TABLE, Item }));
 
   let previous = -Infinity;
   for (const minute of [31, 32, 35, 40, 45, 50, 55, 60, 65, 70, 85, 90]) {
